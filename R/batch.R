@@ -1,0 +1,133 @@
+# Builds the perturbed rows that the core asks for.
+#
+# A batch is a list of `rows` (NULL for whole copies of the data) and `segments`.
+# Each segment is a run of the batch with its `group`, its `donors` and, under
+# conditional sampling, its `draws` for each column.
+
+# Returns `function(batch, use)`, which calls `use` on the batch in the container of `data`.
+# `groups` lists each group's column positions.
+batch_builder <- function(data, groups) {
+  if (is.data.frame(data)) {
+    frame_builder(data, groups)
+  } else if (is_sparse(data)) {
+    sparse_builder(data, groups)
+  } else {
+    matrix_builder(data, groups)
+  }
+}
+
+segment_sizes <- function(batch) {
+  vapply(batch$segments, function(segment) length(segment$donors), integer(1))
+}
+
+batch_rows <- function(batch, rows) {
+  batch$rows %||% rep_len(seq_len(rows), sum(segment_sizes(batch)))
+}
+
+# Where each segment lies in its batch.
+segment_positions <- function(batch) {
+  ends <- cumsum(segment_sizes(batch))
+  Map(seq.int, c(1L, ends[-length(ends)] + 1L), ends)
+}
+
+frame_builder <- function(data, groups) {
+  columns <- frame_columns(data)
+  # Whole copies differ in one group only, so their other columns are shared between batches.
+  stacks <- list()
+  stacks[[as.character(nrow(data))]] <- columns
+  from_copies <- function(segment) {
+    size <- as.character(length(segment$donors))
+    if (is.null(stacks[[size]])) {
+      stacks <<- utils::tail(stacks, 2)
+      rows <- rep_len(seq_len(nrow(data)), length(segment$donors))
+      stacks[[size]] <<- lapply(columns, vctrs::vec_slice, rows)
+    }
+    group <- groups[[segment$group]]
+    replace(stacks[[size]], group, lapply(seq_along(group), function(member) {
+      received(columns[[group[member]]], segment, member)
+    }))
+  }
+  from_rows <- function(batch) {
+    built <- lapply(columns, vctrs::vec_slice, batch$rows)
+    positions <- segment_positions(batch)
+    for (index in seq_along(positions)) {
+      segment <- batch$segments[[index]]
+      for (member in seq_along(groups[[segment$group]])) {
+        column <- groups[[segment$group]][member]
+        values <- received(columns[[column]], segment, member)
+        built[[column]] <- assign_rows(built[[column]], positions[[index]], values)
+      }
+    }
+    built
+  }
+  function(batch, use) {
+    built <- if (is.null(batch$rows)) from_copies(batch$segments[[1]]) else from_rows(batch)
+    use(rebuild_frame(built, sum(segment_sizes(batch)), data))
+  }
+}
+
+# The values of `column` that a segment's rows receive; it is the group's `member`-th.
+received <- function(column, segment, member) {
+  if (length(segment$draws) == 0) {
+    return(vctrs::vec_slice(column, segment$donors))
+  }
+  drawn_values(column, segment$draws[[member]], segment$categories[[member]])
+}
+
+assign_rows <- function(column, positions, values) {
+  if (length(positions) == vctrs::vec_size(column)) {
+    return(values)
+  }
+  vctrs::vec_assign(column, positions, values)
+}
+
+matrix_builder <- function(data, groups) {
+  # The last stack of whole copies. R rewrites it in place unless the predict function kept it.
+  stack <- NULL
+  stale <- integer()
+  function(batch, use) {
+    positions <- segment_positions(batch)
+    if (!is.null(batch$rows) || NROW(stack) != length(positions[[1]])) {
+      stack <<- NULL
+      stack <<- take_rows(data, batch_rows(batch, nrow(data)))
+      stale <<- integer()
+    }
+    for (column in setdiff(stale, groups[[batch$segments[[1]]$group]])) {
+      stack[, column] <<- data[, column]
+    }
+    for (index in seq_along(positions)) {
+      segment <- batch$segments[[index]]
+      stale <<- groups[[segment$group]]
+      for (member in seq_along(stale)) {
+        values <- received(column_values(data, stale[member]), segment, member)
+        stack[positions[[index]], stale[member]] <<- values
+      }
+    }
+    on.exit(if (!is.null(batch$rows)) stack <<- NULL)
+    use(stack)
+  }
+}
+
+sparse_builder <- function(data, groups) {
+  by_row <- Matrix::t(data)
+  # The stored entries of `rows` that are inside, or outside, the columns of `group`.
+  entries <- function(rows, positions, group, inside) {
+    index <- sparse_entries(by_row, rows)
+    kept <- (by_row@i[index] + 1L) %in% group == inside
+    counts <- by_row@p[rows + 1L] - by_row@p[rows]
+    list(position = rep.int(positions, counts)[kept], index = index[kept])
+  }
+  function(batch, use) {
+    rows <- batch_rows(batch, nrow(data))
+    parts <- Map(function(segment, positions) {
+      group <- groups[[segment$group]]
+      Map(c, entries(rows[positions], positions, group, FALSE),
+          entries(segment$donors, positions, group, TRUE))
+    }, batch$segments, segment_positions(batch))
+    index <- unlist(lapply(parts, `[[`, "index"))
+    use(Matrix::sparseMatrix(
+      i = unlist(lapply(parts, `[[`, "position")), j = by_row@i[index] + 1L, x = by_row@x[index],
+      dims = c(length(rows), ncol(data)), dimnames = list(NULL, colnames(data))
+    ))
+  }
+}

@@ -1,0 +1,54 @@
+# Unwraps what a Rust function returned: resumes a parked jump, raises a failure, or
+# gives the value. `groups` and `losses` are the names for the core's positions.
+from_core <- function(outcome, groups = NULL, losses = NULL) {
+  if (!is.null(outcome$jump)) {
+    .External(pfi_resume_jump, outcome$jump)
+  }
+  if (is.null(outcome$failure)) {
+    return(outcome$value)
+  }
+  switch(outcome$failure,
+    prediction = stop_pfi("prediction", c(
+      "Permuting {.field {groups[outcome$group]}} gave a prediction that is missing or not finite.",
+      i = "If the model needs it to agree with other columns, group them in {.arg features_groups}."
+    )),
+    loss = stop_pfi("loss", "Loss {.val {losses[outcome$loss]}} is not finite after permuting
+                             {.field {groups[outcome$group]}}."),
+    exact = stop_pfi("limit", c(
+      "{.code n_permutations = Inf} needs over {big_number(outcome$pairs)} predictions here.",
+      i = "That is past the limit in {.code ?pfi}. Give a count, or use fewer rows."
+    )),
+    model = stop_pfi("native", "{outcome$text}"),
+    stop_pfi("internal", "Internal error in pfi: {outcome$text}")
+  )
+}
+
+# The threads and the progress bar for one call into Rust. The bar ends with `frame`.
+core_control <- function(n_jobs, frame = parent.frame()) {
+  force(frame)
+  show_at <- proc.time()[[3]] + getOption("cli.progress_show_after", 2)
+  bar <- NULL
+  progress <- function(done) {
+    if (is.null(bar) && proc.time()[[3]] >= show_at) {
+      bar <<- cli::cli_progress_bar("Scoring", total = 1000, current = FALSE, .envir = frame)
+      cli::cli_progress_update(set = floor(999 * done), id = bar, force = TRUE)
+    } else if (!is.null(bar)) {
+      cli::cli_progress_update(set = floor(999 * done), id = bar)
+    }
+  }
+  list(threads = thread_count(n_jobs), progress = progress)
+}
+
+# `n_jobs` (a count or NULL) as a number of threads.
+thread_count <- function(n_jobs) {
+  checking <- nzchar(Sys.getenv("_R_CHECK_PACKAGE_NAME_")) ||
+    !tolower(Sys.getenv("_R_CHECK_LIMIT_CORES_")) %in% c("", "false")
+  n_jobs %||% min(core_available_threads(), if (checking) 2L)
+}
+
+# The working memory of a call, in bytes.
+memory_budget <- function() {
+  megabytes <- getOption("pfi.memory_mb", 256)
+  check_between(megabytes, "options(pfi.memory_mb)", 0, Inf)
+  megabytes * 2^20
+}

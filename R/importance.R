@@ -1,0 +1,116 @@
+#' Measure importance
+#'
+#' Scores each feature or group on `X` and `y`. Use rows that the model was not
+#' trained on to learn what helps it predict.
+#'
+#' Rows with no outcome or no prediction are left out, with a message. No other
+#' rows are: nothing is subsampled.
+#'
+#' ranger and randomForest have an `importance()` of their own. Each of the three
+#' works on pfi's objects, and this one works on their forests, so the order of
+#' `library()` calls does not matter.
+#'
+#' @param object A method object, such as one from [PFI()].
+#' @param X A data frame, a matrix or a `dgCMatrix`. Columns are matched to the
+#'   model by name, and extra ones are ignored.
+#' @param y The outcome: a vector (numbers or classes), a matrix or data frame of
+#'   several numeric outcomes, a `Surv` object, or column names. By default the
+#'   left side of the model's formula is evaluated in `X`.
+#' @param ... Nothing: later arguments go by name.
+#' @param weights Case weights, as a numeric vector or a column name. They stay
+#'   with the receiving row, and apply before and after permuting.
+#' @param strata A vector or column names. Values move only between rows of the
+#'   same stratum, such as a site, a subject or a period.
+#' @param permutations An integer matrix with a permutation of the rows in each
+#'   column, counted from 1, to use in place of random ones.
+#' @param keep_rows `TRUE` to keep each row's loss increase, for
+#'   [importance_by_row()] and [importance_by_group()].
+#' @return A [pfi_result].
+#' @examples
+#' model <- glm(am ~ wt + hp, binomial, mtcars)
+#' importance(PFI(model, random_state = 1), mtcars, strata = "vs")
+#' @export
+importance <- function(object, ...) {
+  UseMethod("importance")
+}
+
+#' @export
+importance.default <- function(object, ...) {
+  # Their generics call the first argument `x`.
+  model <- if (missing(object) && ...length() > 0) ..1 else object
+  theirs <- if (inherits(model, "ranger")) {
+    ranger::importance
+  } else if (inherits(model, "randomForest")) {
+    randomForest::importance
+  } else {
+    check_method(model)
+  }
+  if (missing(object)) theirs(...) else theirs(object, ...)
+}
+
+#' @rdname importance
+#' @export
+importance.pfi_method <- function(object, X, y = NULL, ..., weights = NULL, strata = NULL,
+                                  permutations = NULL, keep_rows = FALSE) {
+  check_no_dots(...)
+  check_method(object)
+  check_data(X)
+  check_flag(keep_rows, "keep_rows")
+  if (needs_fit(object)) {
+    stop_pfi("unfitted", "Call {.fn fit} on this {object$name} before {.fn importance}.")
+  }
+  seed <- resolve_seed(object$random_state)
+  local_random_stream()
+  measure(object, list(
+    X = X, y = y, weights = weights, strata = strata, permutations = permutations,
+    keep_rows = keep_rows, seed = seed
+  ))
+}
+
+# Each method's measurement. `request` holds the arguments of `importance()`, and the seed.
+measure <- function(object, request) {
+  UseMethod("measure")
+}
+
+#' @export
+measure.pfi_pfi <- function(object, request) {
+  measure_perturbed(object, new_problem(object, request), request)
+}
+
+# Runs the engines on a problem. `samplers` has an entry for each group under conditional sampling.
+measure_perturbed <- function(object, problem, request, samplers = NULL) {
+  job <- new_job(object, problem, request)
+  groups <- seq_along(problem$groups)
+  job$samplers <- vector("list", length(groups))
+  estimates <- run_callback(problem, job, groups, object$n_jobs)
+  new_result(object, problem, job, estimates, list(engine = "predict"))
+}
+
+# What the core needs to know of a problem, whatever the engine.
+new_job <- function(object, problem, request) {
+  rows <- length(problem$rows)
+  count <- object$n_permutations
+  permutations <- request$permutations
+  if (!is.null(permutations)) {
+    permutations <- check_permutations(permutations, rows, problem$strata, problem$dropped)
+    count <- ncol(permutations)
+  }
+  whole_sample <- loss_names(problem)[!vapply(problem$losses, `[[`, TRUE, "per_row")]
+  if (length(whole_sample) > 0 && (is.infinite(count) || request$keep_rows)) {
+    asked <- if (is.infinite(count)) "n_permutations = Inf" else "keep_rows = TRUE"
+    stop_pfi("loss", "{.code {asked}} needs a loss with a value for each row,
+                      which {.val {unique(whole_sample)}} lack{?s/}.")
+  }
+  kept <- c(n_permutations = if (is.finite(count)) count, keep_rows = rows * request$keep_rows)
+  kept <- kept * length(problem$groups) * length(problem$losses)
+  if (sum(kept) > limits$kept_values) {
+    stop_pfi("limit", "With this {.arg {names(which.max(kept))}} the result would hold
+                       {big_number(sum(kept))} values; the most is {big_number(limits$kept_values)}.")
+  }
+  list(
+    rows = rows, losses = problem$losses, weights = problem$weights, strata = problem$strata,
+    seed = problem$seed, n_permutations = count, permutations = permutations,
+    keep_rows = request$keep_rows, keep_pseudo_values = FALSE, memory = memory_budget(),
+    foreign = function(index, predictions) problem$losses[[index]]$evaluate(predictions)
+  )
+}

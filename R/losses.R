@@ -1,0 +1,140 @@
+#' Losses
+#'
+#' Pass one of these, or its name, as `loss` to [PFI()] and the other methods.
+#' They run in Rust, and can also be called directly. Importance is positive when
+#' the model gets worse, for scores such as AUC too.
+#'
+#' | Name | Function | Needs | Notes |
+#' |---|---|---|---|
+#' | `"mse"` | `mean_squared_error` | numbers | |
+#' | `"rmse"` | `root_mean_squared_error` | numbers | |
+#' | `"mae"` | `mean_absolute_error` | numbers | |
+#' | `"r2"` | `r2_score` | numbers | 1 - MSE / variance of `y` |
+#' | `"pinball"` | `mean_pinball_loss` | numbers | The median; others by `pinball_loss()` |
+#' | `"poisson_deviance"` | `mean_poisson_deviance` | positive numbers | |
+#' | `"gamma_deviance"` | `mean_gamma_deviance` | positive numbers | |
+#' | `"log_loss"` | `log_loss` | probabilities | Clipped at machine epsilon |
+#' | `"brier"` | `brier_score_loss` | probabilities | Half the sum over classes |
+#' | `"error_rate"` | `zero_one_loss` | classes or probabilities | Ties go to the first class |
+#' | `"accuracy"` | `accuracy_score` | classes or probabilities | |
+#' | `"balanced_accuracy"` | `balanced_accuracy_score` | classes or probabilities | Mean recall |
+#' | `"auc"` | `roc_auc_score` | any score | Hand and Till's for several classes |
+#' | `"hinge"` | `hinge_loss` | decision values | Crammer and Singer's for several classes |
+#' | `"c_index"` | `concordance_index` | risk scores | Harrell's, for a right-censored `Surv` |
+#'
+#' @section Your own loss:
+#' `loss` can be `function(y, prediction)`, lower being better. It is called on
+#' all rows at once and returns one value per row or one number. Only per-row
+#' values give intervals and allow `n_permutations = Inf`. To use `weights`, a
+#' function that returns one number needs a `weights` argument.
+#'
+#' `prediction` is what `method` returns, `"predict"` by default. Under
+#' `"predict_proba"` it is a matrix with a named column for each class.
+#'
+#' A yardstick metric or metric set works too.
+#'
+#' @param y The outcome: numbers, classes or a `Surv` object.
+#' @param prediction A vector, or a matrix with a column for each class. With
+#'   two classes, a numeric vector is about the second.
+#' @param weights Case weights: a numeric vector, or `NULL`.
+#' @param quantile A number between 0 and 1.
+#' @return One number. `pinball_loss()` returns a loss function.
+#' @examples
+#' mean_squared_error(c(1, 2, 3), c(1, 2, 5))
+#' log_loss(factor(c("no", "yes")), c(0.2, 0.9))
+#'
+#' model <- lm(mpg ~ wt + hp, mtcars)
+#' pfi_importance(model, mtcars, loss = list("rmse", pinball_loss(0.9)))
+#' @name losses
+NULL
+
+# The function that users see for the built-in loss `kernel`.
+loss_function <- function(kernel, quantile = NULL) {
+  structure(
+    function(y, prediction, weights = NULL) {
+      score_directly(builtin_loss(kernel, quantile), y, prediction, weights)
+    },
+    pfi_loss = list(kernel = kernel, quantile = quantile)
+  )
+}
+
+score_directly <- function(loss, y, prediction, weights) {
+  prediction <- as_prediction(prediction)
+  rows <- vctrs::new_data_frame(n = NROW(prediction))
+  y <- resolve_outcome(y, rows, unknown_adapter())$values
+  if (anyNA(y) || anyNA(prediction)) {
+    stop_pfi("argument", "{.arg y} and {.arg prediction} must not have missing values.")
+  }
+  weights <- check_weights(row_argument(weights, rows, "weights")$values)
+  target <- new_target(y, prediction, unknown_adapter(), "function", loss$task == "classes")
+  baseline <- encode_prediction(prediction, target)
+  losses <- bind_losses(list(loss), target, "function", baseline, weights)
+  mean(vapply(losses, loss_value, numeric(1), baseline, weights))
+}
+
+#' @rdname losses
+#' @export
+mean_squared_error <- loss_function("mse")
+
+#' @rdname losses
+#' @export
+root_mean_squared_error <- loss_function("rmse")
+
+#' @rdname losses
+#' @export
+mean_absolute_error <- loss_function("mae")
+
+#' @rdname losses
+#' @export
+r2_score <- loss_function("r2")
+
+#' @rdname losses
+#' @export
+mean_pinball_loss <- loss_function("pinball")
+
+#' @rdname losses
+#' @export
+mean_poisson_deviance <- loss_function("poisson_deviance")
+
+#' @rdname losses
+#' @export
+mean_gamma_deviance <- loss_function("gamma_deviance")
+
+#' @rdname losses
+#' @export
+log_loss <- loss_function("log_loss")
+
+#' @rdname losses
+#' @export
+brier_score_loss <- loss_function("brier")
+
+#' @rdname losses
+#' @export
+zero_one_loss <- loss_function("error_rate")
+
+#' @rdname losses
+#' @export
+accuracy_score <- loss_function("accuracy")
+
+#' @rdname losses
+#' @export
+balanced_accuracy_score <- loss_function("balanced_accuracy")
+
+#' @rdname losses
+#' @export
+roc_auc_score <- loss_function("auc")
+
+#' @rdname losses
+#' @export
+hinge_loss <- loss_function("hinge")
+
+#' @rdname losses
+#' @export
+concordance_index <- loss_function("c_index")
+
+#' @rdname losses
+#' @export
+pinball_loss <- function(quantile) {
+  check_between(quantile, "quantile")
+  loss_function("pinball", quantile)
+}

@@ -1,0 +1,45 @@
+#' Options and limits
+#'
+#' Start with [pfi_importance()] or `vignette("pfi")`.
+#'
+#' @section Memory:
+#' `options(pfi.memory_mb = 256)` is the working memory of a call, beyond its
+#' input, model and result. A few vectors with one value per row come on top,
+#' and a predict function is always allowed one copy of the data. What a predict
+#' function allocates is estimated from the width of the data, not measured.
+#'
+#' @section Limits:
+#' A call past one of these is refused before any work is done.
+#'
+#' | What | Most |
+#' |---|---|
+#' | Rows of `X` | 100 million |
+#' | `n_permutations` | 1 million |
+#' | Values kept in a result (features x losses x permutations, or x rows) | 500 million |
+#' | Predictions for `n_permutations = Inf` through `predict()` | 10 billion |
+#' | The same on a native engine | 1 trillion |
+#'
+#' @section Progress:
+#' A progress bar appears after `getOption("cli.progress_show_after")` seconds.
+#' Ctrl-C stops a run as soon as the current predict call returns.
+#' @importFrom rlang %||%
+#' @useDynLib pfi, .registration = TRUE
+#' @keywords internal
+"_PACKAGE"
+
+limits <- list(
+  rows = 1e8,
+  permutations = 1e6,
+  kept_values = 5e8,
+  exact_callback = 1e10,
+  exact_native = 1e12
+)
+
+# The layout of saved method objects and results. See "Stored objects" in docs/architecture.md.
+format_version <- 1L
+
+.onLoad <- function(libname, pkgname) {
+  # Whichever importance() is attached last has to work on our objects.
+  vctrs::s3_register("ranger::importance", "pfi_method", importance.pfi_method)
+  vctrs::s3_register("randomForest::importance", "pfi_method", importance.pfi_method)
+}

@@ -1,0 +1,89 @@
+method_titles <- c(
+  PFI = "Permutation feature importance",
+  CFI = "Conditional feature importance",
+  LOCO = "Leave-one-covariate-out importance",
+  MDA = "Out-of-bag mean decrease in accuracy",
+  SobolMDA = "Sobol-MDA"
+)
+
+#' @rdname pfi_result
+#' @export
+print.pfi_result <- function(x, n = 15, ...) {
+  if (length(result_positions(x)) == 0) {
+    print(as.data.frame(x), ...)
+    return(invisible(x))
+  }
+  if (!identical(n, Inf)) {
+    check_count(n, "n")
+  }
+  info <- result_info(x, "x")
+  writeLines(c(cli::style_bold(method_titles[[info$method]]), wrap_lines(run_lines(info))))
+  for (position in which(loss_labels(info$losses) %in% loss_labels(x))) {
+    loss <- info$losses[position, ]
+    rows <- as.data.frame(x)[loss_labels(x) == loss_labels(loss), ]
+    writeLines(c("", wrap_lines(loss_lines(loss, rows, info)), table_lines(rows, n)))
+  }
+  invisible(x)
+}
+
+wrap_lines <- function(lines) {
+  strwrap(lines, cli::console_width(), exdent = 2)
+}
+
+run_lines <- function(info) {
+  count <- info$n_permutations
+  facts <- c(
+    paste(big_number(info$n_rows), "rows"),
+    if (info$n_dropped > 0) paste(big_number(info$n_dropped), "left out"),
+    if (info$n_strata > 1) paste(big_number(info$n_strata), "strata"),
+    if (!is.null(info$folds)) paste(length(info$folds), "folds"),
+    if (isTRUE(is.infinite(count))) "all pairs (exact)",
+    if (isTRUE(is.finite(count))) paste(big_number(count), if (count == 1) "permutation" else "permutations")
+  )
+  reason <- if (!is.null(info$engine_reason)) paste0(" (", info$engine_reason, ")")
+  c(paste0(toString(facts), "; engine: ", info$engine, reason), paste("Scale:", info$scale))
+}
+
+loss_lines <- function(loss, rows, info) {
+  number <- function(value) format(value, digits = 4)
+  gain <- (loss$constant - loss$baseline) * if (loss$is_score) -1 else 1
+  c(
+    paste0("Loss: ", loss_labels(loss), ", baseline ", number(loss$baseline)),
+    if (isTRUE(gain <= 1e-10 * abs(loss$constant))) {
+      paste0("The model is no better than a constant on these rows: ", number(loss$baseline),
+             " against ", number(loss$constant), ". Its importances say little about the outcome.")
+    },
+    if (anyNA(rows[["std_error"]])) {
+      "No intervals: this loss gives one number for all rows, so its sampling error is unknown."
+    }
+  )
+}
+
+table_lines <- function(rows, n) {
+  hidden <- nrow(rows) - n
+  rows <- utils::head(rows[order(-rows$importance), ], n)
+  shown <- setdiff(names(rows), c(key_columns, "mc_error", if (all(is.na(rows[["ratio"]]))) "ratio"))
+  # One number of decimals for all columns on the loss's scale, so that they can be compared.
+  on_scale <- intersect(c("importance", "std_error", "conf_low", "conf_high"), shown)
+  cells <- lapply(rows[shown], format, digits = 3)
+  cells[on_scale] <- lapply(rows[on_scale], format_on_scale, max(abs(rows$importance)))
+  if ("p_value" %in% shown) {
+    cells$p_value <- vapply(rows$p_value, format.pval, "", digits = 2, eps = 1e-10)
+  }
+  columns <- Map(function(name, text) format(c(name, text), justify = "right"), shown, cells)
+  numbers <- do.call(paste, unname(columns))
+  room <- max(cli::console_width() - nchar(numbers[1]) - 1, 12)
+  names <- cli::ansi_strtrim(encodeString(c("feature", rows$feature)), room)
+  c(
+    paste(format(as.character(names)), numbers),
+    if (hidden > 0) paste0("... and ", big_number(hidden), " more; print(n = Inf) shows all.")
+  )
+}
+
+format_on_scale <- function(values, largest) {
+  magnitude <- if (largest > 0) floor(log10(largest)) else 3
+  if (magnitude < -4 || magnitude > 6) {
+    return(formatC(values, format = "e", digits = 2))
+  }
+  formatC(values, format = "f", digits = max(0, 3 - magnitude))
+}

@@ -1,0 +1,134 @@
+#' Importance results
+#'
+#' A result is a data frame with one row for each feature or group, loss and
+#' outcome, in the order asked for. It is a plain value that `saveRDS()` keeps
+#' whole, and it survives subsetting and dplyr verbs.
+#'
+#' | Column | Meaning |
+#' |---|---|
+#' | `feature`, `loss` | Names. With several outcomes there is also `output`. |
+#' | `importance` | How much worse the loss gets. |
+#' | `ratio` | The loss afterwards over the baseline; `NA` for scores or a zero baseline. |
+#' | `mc_error` | The standard error from the finite number of permutations; 0 when exact. |
+#' | `std_error` | The sampling error over the evaluation rows, or over folds. |
+#' | `conf_low`, `conf_high` | The 95% interval. |
+#' | `p_value` | One-sided; present only when a test ran. |
+#'
+#' The errors are `NA` for a loss that gives one number for all rows.
+#'
+#' @param result,x A result of [importance()].
+#' @param n The most features to print for each loss: a count, or `Inf`.
+#' @param ... Not used.
+#' @return `baseline_loss()` returns the loss on the untouched data: a number, or
+#'   a named vector if there are several losses or outcomes.
+#' @seealso `vignette("reading-results")`, [plot.pfi_result()], [tidy.pfi_result()]
+#' @examples
+#' result <- pfi_importance(lm(mpg ~ wt + hp, mtcars), mtcars)
+#' baseline_loss(result)
+#' result[result$conf_low > 0, ]
+#' @name pfi_result
+NULL
+
+key_columns <- c("feature", "loss", "output")
+
+# `estimates` is what the core returned, by group and then by loss. `engine` says what ran.
+new_result <- function(object, problem, job, estimates, engine) {
+  field <- function(name, type) vapply(problem$losses, `[[`, type, name)
+  losses <- vctrs::df_list(
+    loss = field("name", ""),
+    output = if (!is.null(problem$target$outputs)) field("output", ""),
+    baseline = estimates$baseline, constant = field("constant", 1),
+    is_score = field("is_score", TRUE), kernel = field("kernel", "")
+  )
+  info <- list(
+    format = format_version, method = object$name, losses = vctrs::new_data_frame(losses),
+    n_rows = job$rows, n_dropped = problem$dropped, n_permutations = job$n_permutations,
+    n_strata = max(1L, problem$strata), seed = problem$seed, df = job$rows - 1,
+    engine = engine$engine, engine_reason = engine$reason, scale = "loss increase",
+    by_permutation = matrix(estimates$by_permutation, ncol = length(estimates$importance))
+  )
+  if (job$keep_rows) {
+    info$by_row <- matrix(estimates$by_row, job$rows)
+    info$rows <- vctrs::new_data_frame(vctrs::df_list(
+      row = problem$rows, weight = problem$weights,
+      class = if (!is.null(problem$target$classes)) {
+        vctrs::new_factor(as.integer(problem$target$truth[[1]]) + 1L, problem$target$classes)
+      }
+    ))
+  }
+  assemble_result(names(problem$groups), estimates, info)
+}
+
+# The data frame, from the `features`' names, their `estimates` and the run's `info`.
+assemble_result <- function(features, estimates, info) {
+  losses <- vctrs::vec_rep(info$losses, length(features))
+  not_nan <- function(values) replace(values, is.nan(values), NA)
+  importance <- estimates$importance
+  std_error <- not_nan(estimates$std_error)
+  margin <- stats::qt(0.975, info$df) * std_error
+  has_ratio <- !losses$is_score & losses$baseline > 0
+  columns <- vctrs::df_list(
+    feature = rep(features, each = nrow(info$losses)), loss = losses$loss, output = losses$output,
+    importance = importance,
+    ratio = ifelse(has_ratio, 1 + importance / losses$baseline, NA_real_),
+    mc_error = not_nan(estimates$mc_error), std_error = std_error,
+    conf_low = importance - margin, conf_high = importance + margin,
+    p_value = estimates$p_value
+  )
+  # Details are found by these, so that they follow the rows through sorting and subsetting.
+  info$index <- vctrs::new_data_frame(columns[intersect(c(key_columns, "importance"), names(columns))])
+  vctrs::new_data_frame(columns, pfi = info, class = "pfi_result")
+}
+
+# Where each row of `x` was in the result as made; NULL if `x` is no longer a part of that.
+result_positions <- function(x) {
+  index <- attr(x, "pfi")$index
+  if (is.null(index) || !all(names(index) %in% names(x))) {
+    return(NULL)
+  }
+  current <- vctrs::new_data_frame(.subset(x, names(index)))
+  positions <- try_quietly(vctrs::vec_match(current, index))
+  if (!anyNA(positions) && !anyDuplicated(positions)) positions
+}
+
+# What a result knows of its run. `intact` requires that its rows still are those of that run.
+result_info <- function(result, arg = "result", intact = TRUE) {
+  info <- attr(result, "pfi")
+  if (!inherits(result, "pfi_result") || is.null(info)) {
+    stop_argument(arg, "a result of importance()", result)
+  }
+  check_format(info$format)
+  if (intact && is.null(result_positions(result))) {
+    stop_pfi("argument", "{.arg {arg}} must keep its {.field {names(info$index)}} columns as they
+                          were, with rows from one result only.")
+  }
+  info
+}
+
+# A label for each row of a table with a `loss` and perhaps an `output`.
+loss_labels <- function(table) {
+  if (is.null(table[["output"]])) table$loss else paste0(table$loss, " of ", table$output)
+}
+
+#' @rdname pfi_result
+#' @export
+baseline_loss <- function(result) {
+  losses <- result_info(result, intact = FALSE)$losses
+  stats::setNames(losses$baseline, if (nrow(losses) > 1) loss_labels(losses))
+}
+
+#' @export
+`[.pfi_result` <- function(x, ...) {
+  subset <- NextMethod()
+  if (is.data.frame(subset)) {
+    attr(subset, "pfi") <- attr(x, "pfi")
+  }
+  subset
+}
+
+#' @export
+as.data.frame.pfi_result <- function(x, ...) {
+  attr(x, "pfi") <- NULL
+  class(x) <- "data.frame"
+  as.data.frame(x, ...)
+}

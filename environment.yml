@@ -1,0 +1,63 @@
+# Everything that the tests, linters, vignettes and benchmarks need besides Rust.
+name: pfi
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - r-base=4.5
+  # Imports
+  - r-cli
+  - r-generics
+  - r-rlang
+  - r-vctrs
+  # Models
+  - r-caret
+  - r-e1071
+  - r-gbm
+  - r-glmnet
+  - r-kernlab
+  - r-lightgbm
+  - r-mgcv
+  - r-mlr3
+  - r-mlr3learners
+  - r-nnet
+  - r-parsnip
+  - r-randomforest
+  - r-ranger
+  - r-recipes
+  - r-rpart
+  - r-survival
+  - r-workflows
+  - r-xgboost
+  # Data and results
+  - r-data.table
+  - r-dplyr
+  - r-ggplot2
+  - r-haven
+  - r-mass
+  - r-matrix
+  - r-mirai
+  - r-modeldata
+  - r-readr
+  - r-readxl
+  - r-rsample
+  - r-tibble
+  - r-yardstick
+  # Development
+  - pandoc
+  - qpdf
+  - r-callr
+  - r-jsonlite
+  - r-knitr
+  - r-lintr
+  - r-pkgbuild
+  - r-pkgload
+  - r-remotes
+  - r-rmarkdown
+  - r-roxygen2
+  - r-testthat
+  - r-withr
+  # Benchmark peers
+  - r-dalex
+  - r-iml
+  - r-vip

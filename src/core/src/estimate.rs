@@ -1,0 +1,145 @@
+//! Importance and its errors, from a group's sums.
+
+use crate::loss::{Measure, Summary, class_totals};
+use crate::math::{mean, standard_error};
+use crate::pairs::{Cells, Strata};
+use crate::tally::{Baseline, Sums};
+
+/// The per-row detail to keep.
+#[derive(Clone, Copy, Default)]
+pub struct Keep {
+    pub rows: bool,
+    pub pseudo_values: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Estimate {
+    pub importance: f64,
+    /// The error from the finite number of permutations.
+    pub mc_error: f64,
+    /// The sampling error over the rows; NaN for a loss without per-row values.
+    pub std_error: f64,
+    pub by_permutation: Vec<f64>,
+    /// Each row's mean increase in its own loss, before weighting.
+    pub by_row: Vec<f64>,
+    /// The importance plus each row's influence on it: a sample for statistical tests.
+    pub pseudo_values: Vec<f64>,
+}
+
+impl Sums {
+    /// Turns the sums by row and by donor into means over the partners met.
+    pub fn average(&mut self, cells: Option<&Cells>) {
+        match cells {
+            Some(cells) => {
+                let strata = cells.strata();
+                let size = |row: usize| strata.members()[strata.of(row)].len() as f64;
+                self.by_donor = (0..strata.rows())
+                    .map(|row| self.by_donor[cells.representative(row)] / size(row))
+                    .collect();
+            }
+            None => {
+                let count = self.by_permutation.len() as f64;
+                self.by_row.iter_mut().chain(&mut self.by_donor).for_each(|sum| *sum /= count);
+            }
+        }
+    }
+
+    pub fn clear(&mut self) {
+        for sums in [&mut self.by_permutation, &mut self.by_row, &mut self.by_donor] {
+            sums.fill(0.0);
+        }
+    }
+}
+
+impl Estimate {
+    /// `sums` must have been averaged.
+    pub fn new(baseline: &Baseline, sums: &Sums, strata: &Strata, keep: Keep) -> Self {
+        let scorer = &baseline.scorer;
+        let rows = strata.rows() as f64;
+        let variance = scorer.mean(scorer.deviations());
+        let worsening = |increase: f64| match scorer.loss.summary {
+            Summary::Root => (baseline.mean + increase).max(0.0).sqrt() - baseline.mean.sqrt(),
+            Summary::Explained => increase / variance,
+            _ => increase,
+        };
+        let by_permutation: Vec<f64> =
+            sums.by_permutation.iter().map(|total| worsening(total / rows)).collect();
+        let (increase, importance, mc_error) = if by_permutation.is_empty() {
+            let increase = mean(&sums.by_row);
+            (increase, worsening(increase), 0.0)
+        } else {
+            (
+                mean(&sums.by_permutation) / rows,
+                mean(&by_permutation),
+                standard_error(&by_permutation),
+            )
+        };
+        let mut values = influence(baseline, sums, strata, increase);
+        rescale(baseline, increase, variance, &mut values);
+        let has_rows = scorer.loss.measure != Measure::Foreign { per_row: false };
+        let unweighted = |(row, total): (usize, &f64)| total / scorer.weight(row);
+        Self {
+            importance,
+            mc_error,
+            std_error: if has_rows { standard_error(&values) } else { f64::NAN },
+            by_permutation,
+            by_row: if keep.rows {
+                sums.by_row.iter().enumerate().map(unweighted).collect()
+            } else {
+                Vec::new()
+            },
+            pseudo_values: if keep.pseudo_values {
+                values.iter().map(|value| value + importance).collect()
+            } else {
+                Vec::new()
+            },
+        }
+    }
+}
+
+/// Each row's influence on the mean `increase`.
+///
+/// The increase is a U-statistic: a row acts once as a receiver, against the overall
+/// mean, and once as a donor, against the mean of its stratum.
+fn influence(baseline: &Baseline, sums: &Sums, strata: &Strata, increase: f64) -> Vec<f64> {
+    let scorer = &baseline.scorer;
+    let both = |row: usize| sums.by_donor[row] + sums.by_row.get(row).unwrap_or(&0.0);
+    // Within a stratum, receivers suffer in total what donors cause.
+    let twice_caused = strata.means(both);
+    // Balancing fixes each class's total weight, so a receiver counts against its class.
+    let truth = scorer.loss.truth;
+    let by_class = (scorer.loss.summary == Summary::Balanced).then(|| {
+        (class_totals(truth, |row| sums.by_row[row]), class_totals(truth, |row| scorer.weight(row)))
+    });
+    let expected = |row: usize| match &by_class {
+        Some((suffered, weight)) => {
+            suffered[truth[row] as usize] / weight[truth[row] as usize].max(f64::MIN_POSITIVE)
+        }
+        None => increase,
+    };
+    (0..strata.rows())
+        .map(|row| {
+            both(row) - twice_caused[strata.of(row)] / 2.0 - scorer.weight(row) * expected(row)
+        })
+        .collect()
+}
+
+/// The delta method, for losses that are not the plain mean of their rows.
+fn rescale(baseline: &Baseline, increase: f64, variance: f64, influence: &mut [f64]) {
+    let scorer = &baseline.scorer;
+    let root_slope = |mean: f64| if mean > 0.0 { 0.5 / mean.sqrt() } else { 0.0 };
+    for (row, value) in influence.iter_mut().enumerate() {
+        match scorer.loss.summary {
+            Summary::Root => {
+                let before = scorer.weight(row) * (baseline.values[row] - baseline.mean);
+                *value = (*value + before) * root_slope(baseline.mean + increase)
+                    - before * root_slope(baseline.mean);
+            }
+            Summary::Explained => {
+                let spread = scorer.weight(row) * (scorer.deviations()[row] - variance);
+                *value = (*value - increase * spread / variance) / variance;
+            }
+            _ => return,
+        }
+    }
+}

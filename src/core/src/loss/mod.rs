@@ -1,0 +1,175 @@
+//! Losses, and how their per-row values make up the reported number.
+//!
+//! Every loss is turned into per-row values whose weighted mean rises as the model
+//! gets worse. A score such as accuracy differs only in how that mean is reported.
+
+mod auc;
+mod concordance;
+mod rowwise;
+
+pub use rowwise::{RowLoss, top_class};
+
+use crate::math::{mean, sum};
+use std::ops::Range;
+
+/// How the mean of the per-row values becomes the reported loss.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Summary {
+    Mean,
+    Root,
+    /// One minus the mean: accuracy from errors.
+    Complement,
+    /// The complement, with every class given equal weight.
+    Balanced,
+    /// One minus the mean over the outcome's variance: R squared.
+    Explained,
+    /// The values are a score with its sign reversed.
+    Negated,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Measure<'a> {
+    Row(RowLoss),
+    Auc,
+    /// Harrell's C for a risk score. The truth is the time; `events` is 1 where it was observed.
+    Concordance {
+        events: &'a [f64],
+    },
+    /// Computed by the host: a value for each row, or one for all of them.
+    Foreign {
+        per_row: bool,
+    },
+}
+
+#[derive(Clone)]
+pub struct Loss<'a> {
+    pub measure: Measure<'a>,
+    pub summary: Summary,
+    /// The outcome. Classes are numbered from zero, in the order of the outputs.
+    pub truth: &'a [f64],
+    /// The prediction outputs that this loss reads.
+    pub outputs: Range<usize>,
+}
+
+/// A loss with its case weights.
+pub struct Scorer<'a> {
+    pub loss: Loss<'a>,
+    /// Scaled to a mean of 1.
+    weights: Vec<f64>,
+    /// Whether the per-row values still have to be multiplied by the weights.
+    weighted: bool,
+    /// The outcome's squared deviations from its mean, for R squared.
+    deviations: Vec<f64>,
+}
+
+impl<'a> Scorer<'a> {
+    pub fn new(loss: Loss<'a>, rows: usize, given: Option<&[f64]>) -> Self {
+        let mut weights = given.map_or_else(|| vec![1.0; rows], <[f64]>::to_vec);
+        let balanced = loss.summary == Summary::Balanced || loss.measure == Measure::Auc;
+        if balanced {
+            let totals = class_totals(loss.truth, |row| weights[row]);
+            for (weight, &class) in
+                weights.iter_mut().zip(loss.truth).filter(|(weight, _)| **weight > 0.0)
+            {
+                *weight /= totals[class as usize];
+            }
+        }
+        let scale = mean(&weights);
+        weights.iter_mut().for_each(|weight| *weight /= scale);
+        let linear = matches!(loss.measure, Measure::Row(_) | Measure::Foreign { per_row: true });
+        let weighted = linear && (balanced || given.is_some());
+        let mut scorer = Self { loss, weights, weighted, deviations: Vec::new() };
+        if scorer.loss.summary == Summary::Explained {
+            let centre = scorer.mean(scorer.loss.truth);
+            scorer.deviations = scorer.loss.truth.iter().map(|y| (y - centre).powi(2)).collect();
+        }
+        scorer
+    }
+
+    /// Whether rows can be scored before the other rows' predictions are known.
+    pub fn streams(&self) -> bool {
+        matches!(self.loss.measure, Measure::Row(_))
+    }
+
+    pub fn is_foreign(&self) -> bool {
+        matches!(self.loss.measure, Measure::Foreign { .. })
+    }
+
+    /// The weights to apply to the per-row values, unless they are all 1.
+    pub fn weights(&self) -> Option<&[f64]> {
+        self.weighted.then_some(&self.weights)
+    }
+
+    pub fn weight(&self, row: usize) -> f64 {
+        self.weights().map_or(1.0, |weights| weights[row])
+    }
+
+    pub fn deviations(&self) -> &[f64] {
+        &self.deviations
+    }
+
+    /// Writes the values of `rows`, which must be all rows unless the loss streams.
+    ///
+    /// A ranking loss has no value for a single row. It writes the loss plus each
+    /// row's influence on it, which has the right mean and the right variance.
+    #[inline(always)]
+    pub fn score(&self, rows: Range<usize>, predictions: &[f64], values: &mut [f64]) {
+        let Loss { truth, ref outputs, .. } = self.loss;
+        let predictions = &predictions[outputs.start * rows.len()..outputs.end * rows.len()];
+        match self.loss.measure {
+            Measure::Row(loss) => loss.score(&truth[rows], predictions, values),
+            Measure::Auc => auc::score(truth, &self.weights, predictions, values),
+            Measure::Concordance { events } => {
+                concordance::score(truth, events, &self.weights, predictions, values)
+            }
+            Measure::Foreign { .. } => unreachable!("the host computes foreign losses"),
+        }
+    }
+
+    /// Puts the host's answer in the form that [`Self::score`] writes.
+    pub fn adopt(&self, answer: &[f64], values: &mut [f64]) {
+        let sign = if self.loss.summary == Summary::Negated { -1.0 } else { 1.0 };
+        for (value, answer) in values.iter_mut().zip(answer.iter().cycle()) {
+            *value = sign * answer;
+        }
+    }
+
+    pub fn mean(&self, values: &[f64]) -> f64 {
+        let weighted: Vec<f64> =
+            values.iter().enumerate().map(|(row, value)| self.weight(row) * value).collect();
+        sum(&weighted) / values.len() as f64
+    }
+
+    /// The loss or score that users know, from the mean of the per-row values.
+    pub fn report(&self, mean: f64) -> f64 {
+        match self.loss.summary {
+            Summary::Mean => mean,
+            Summary::Root => mean.sqrt(),
+            Summary::Complement | Summary::Balanced => 1.0 - mean,
+            Summary::Explained => 1.0 - mean / self.mean(&self.deviations),
+            Summary::Negated => -mean,
+        }
+    }
+}
+
+/// Sums a per-row quantity within each class.
+pub fn class_totals(classes: &[f64], value: impl Fn(usize) -> f64) -> Vec<f64> {
+    let count = classes.iter().fold(0.0, |most: f64, &class| most.max(class)) as usize + 1;
+    let mut totals = vec![0.0; count];
+    for (row, &class) in classes.iter().enumerate() {
+        totals[class as usize] += value(row);
+    }
+    totals
+}
+
+/// The rows in ascending order of `scores`, each behind a key that is equal for ties.
+fn ranked(scores: &[f64]) -> Vec<(i64, u32)> {
+    let key = |score: f64| {
+        // Adding zero turns -0 into 0. Negative floats order backwards as integers.
+        let bits = (score + 0.0).to_bits() as i64;
+        bits ^ ((bits >> 63) & i64::MAX)
+    };
+    let mut rows: Vec<_> = scores.iter().zip(0..).map(|(&score, row)| (key(score), row)).collect();
+    rows.sort_unstable_by_key(|&(key, _)| key);
+    rows
+}

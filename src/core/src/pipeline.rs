@@ -1,0 +1,275 @@
+//! Drives an engine over all groups and slots, in passes that fit the memory budget.
+
+use crate::engine::{Engine, Footprint};
+use crate::estimate::{Estimate, Keep};
+use crate::loss::{Loss, Scorer};
+use crate::pairs::{Cells, Pairs, Permutations, Schedule, Strata, even_runs};
+use crate::runtime::Runtime;
+use crate::tally::{Baseline, Sums, Tally};
+use crate::{Error, Result};
+use rayon::prelude::*;
+use std::ops::Range;
+
+/// Computes loss number `loss` on the host's thread: a value for each row, or a single one.
+pub type ForeignLoss<'a> = &'a dyn Fn(usize, &[f64]) -> Result<Vec<f64>>;
+
+pub struct Job<'a> {
+    pub losses: Vec<Loss<'a>>,
+    pub weights: Option<&'a [f64]>,
+    pub strata: Strata,
+    pub schedule: Schedule<'a>,
+    pub keep: Keep,
+    /// Bytes of working memory.
+    pub memory: usize,
+    /// The most predictions that exact importance may take.
+    pub exact_limit: f64,
+}
+
+pub struct Outcome {
+    /// Each loss on the untouched data.
+    pub baseline: Vec<f64>,
+    /// By group, then by loss.
+    pub estimates: Vec<Vec<Estimate>>,
+}
+
+impl<'a> Baseline<'a> {
+    /// Scores loss number `index` of a job on the untouched `predictions`.
+    pub fn new(
+        index: usize,
+        scorer: Scorer<'a>,
+        rows: usize,
+        predictions: &[f64],
+        foreign: ForeignLoss,
+    ) -> Result<Self> {
+        let mut values = vec![0.0; rows];
+        if scorer.is_foreign() {
+            scorer.adopt(&foreign(index, predictions)?, &mut values);
+        } else {
+            scorer.score(0..rows, predictions, &mut values);
+        }
+        Ok(Self { mean: scorer.mean(&values), scorer, values })
+    }
+}
+
+pub fn importance(
+    job: &Job,
+    engine: &mut dyn Engine,
+    foreign: ForeignLoss,
+    runtime: &Runtime,
+) -> Result<Outcome> {
+    let rows = job.strata.rows();
+    let baselines = job.losses.iter().enumerate().map(|(index, loss)| {
+        Baseline::new(
+            index,
+            Scorer::new(loss.clone(), rows, job.weights),
+            rows,
+            engine.baseline(),
+            foreign,
+        )
+    });
+    let baselines = baselines.collect::<Result<Vec<_>>>()?;
+    let mut driver = Driver {
+        job,
+        baselines: &baselines,
+        engine,
+        foreign,
+        runtime,
+        permutations: Permutations::default(),
+    };
+    let estimates = match driver.closed_form()? {
+        Some(estimates) => estimates,
+        None => driver.run()?,
+    };
+    Ok(Outcome {
+        baseline: baselines.iter().map(|baseline| baseline.scorer.report(baseline.mean)).collect(),
+        estimates,
+    })
+}
+
+struct Driver<'a> {
+    job: &'a Job<'a>,
+    baselines: &'a [Baseline<'a>],
+    engine: &'a mut dyn Engine,
+    foreign: ForeignLoss<'a>,
+    runtime: &'a Runtime<'a>,
+    permutations: Permutations,
+}
+
+/// What is kept of a group between passes.
+struct GroupState<'a> {
+    group: usize,
+    cells: Option<Cells<'a>>,
+    slots: usize,
+    sums: Vec<Sums>,
+    moved: bool,
+}
+
+impl<'a> Driver<'a> {
+    fn closed_form(&self) -> Result<Option<Vec<Vec<Estimate>>>> {
+        let (strata, keep, baselines) = (&self.job.strata, self.job.keep, self.baselines);
+        let formula =
+            self.engine.closed_form(baselines).filter(|_| self.job.schedule.count().is_none());
+        let Some(formula) = formula else { return Ok(None) };
+        let groups = self.engine.groups();
+        self.runtime.parallel(|progress| {
+            let estimate = |group: usize| {
+                progress.advance(1.0 / groups as f64)?;
+                Ok(baselines
+                    .iter()
+                    .map(|baseline| {
+                        Estimate::new(baseline, &formula(group, baseline, strata), strata, keep)
+                    })
+                    .collect())
+            };
+            (0..groups).into_par_iter().map(estimate).collect::<Result<_>>().map(Some)
+        })
+    }
+
+    fn run(&mut self) -> Result<Vec<Vec<Estimate>>> {
+        self.check_exact_limit()?;
+        let (most_groups, most_slots) = self.pass_shape();
+        let mut estimates = Vec::new();
+        for groups in even_runs(self.engine.groups(), most_groups) {
+            let mut states = groups.map(|group| self.start(group)).collect::<Result<Vec<_>>>()?;
+            let slots = states.iter().map(|state| state.slots).max().unwrap_or(0);
+            for slots in even_runs(slots, most_slots) {
+                self.pass(&mut states, slots)?;
+            }
+            let (strata, keep, baselines) = (&self.job.strata, self.job.keep, self.baselines);
+            let finish = |state: GroupState| state.finish(baselines, strata, keep);
+            estimates.extend(
+                self.runtime
+                    .parallel(|_| Ok(states.into_par_iter().map(finish).collect::<Vec<_>>()))?,
+            );
+        }
+        Ok(estimates)
+    }
+
+    fn check_exact_limit(&self) -> Result<()> {
+        let (rows, groups) = (self.job.strata.rows() as f64, self.engine.groups());
+        if self.job.schedule.count().is_some()
+            || rows * rows * groups as f64 <= self.job.exact_limit
+        {
+            return Ok(());
+        }
+        let mut pairs = 0.0;
+        for group in 0..groups {
+            pairs += rows * self.cells(group)?.slots() as f64;
+            if pairs > self.job.exact_limit {
+                return Err(Error::ExactLimit { pairs });
+            }
+        }
+        Ok(())
+    }
+
+    /// The most groups and slots that one pass can hold. The floor is one of each.
+    fn pass_shape(&self) -> (usize, usize) {
+        let Footprint { most_slots, bytes_per_pair, bytes_per_row } = self.engine.footprint();
+        let (rows, count) = (self.job.strata.rows(), self.job.schedule.count());
+        let streams = self.baselines.iter().all(|baseline| baseline.scorer.streams());
+        let per_slot =
+            bytes_per_pair * rows + if streams { 0 } else { size_of_val(self.engine.baseline()) };
+        let shared_per_slot = if count.is_some() { rows * size_of::<u32>() } else { 0 };
+        let vectors = |baseline: &Baseline| {
+            1 + usize::from(Sums::keeps_rows(&baseline.scorer, count, self.job.keep.rows))
+        };
+        let cells = if count.is_none() { 3 } else { 0 };
+        let per_group = rows
+            * (bytes_per_row
+                + size_of::<f64>() * (cells + self.baselines.iter().map(vectors).sum::<usize>()));
+
+        let wanted = count.unwrap_or(rows);
+        let fitting = self.job.memory / 2 / (per_slot + shared_per_slot).max(1);
+        let slots = wanted.div_ceil(wanted.div_ceil(fitting.min(most_slots).max(1)));
+        let left = self.job.memory.saturating_sub(slots * shared_per_slot);
+        (left / (per_group + slots * per_slot), slots)
+    }
+
+    fn cells(&self, group: usize) -> Result<Cells<'a>> {
+        self.runtime.advance(0.0)?;
+        Ok(Cells::new(&self.engine.donor_keys(group)?, &self.job.strata))
+    }
+
+    fn start(&self, group: usize) -> Result<GroupState<'a>> {
+        let count = self.job.schedule.count();
+        let cells = count.is_none().then(|| self.cells(group)).transpose()?;
+        Ok(GroupState {
+            group,
+            slots: cells.as_ref().map(Cells::slots).or(count).unwrap_or(0),
+            cells,
+            sums: self
+                .baselines
+                .iter()
+                .map(|baseline| Sums::new(baseline, count, self.job.keep.rows))
+                .collect(),
+            moved: false,
+        })
+    }
+
+    fn pass(&mut self, states: &mut [GroupState<'a>], slots: Range<usize>) -> Result<()> {
+        let (schedule, strata, permutations) =
+            (self.job.schedule, &self.job.strata, &mut self.permutations);
+        if schedule.count().is_some() && permutations.range() != slots {
+            self.runtime.parallel(|progress| {
+                permutations.load(schedule, strata, slots.clone(), progress)
+            })?;
+        }
+        let groups = self.engine.groups() as f64;
+        let (mut tallies, mut flags) = (Vec::new(), Vec::new());
+        for state in states.iter_mut().filter(|state| state.slots > slots.start) {
+            let pairs = match &state.cells {
+                Some(cells) => {
+                    Pairs::Exact { cells, slots: slots.start..slots.end.min(state.slots) }
+                }
+                None => Pairs::Permuted(&self.permutations),
+            };
+            let share = pairs.slots() as f64 / state.slots as f64 / groups;
+            tallies.push(Tally::new(state.group, pairs, share, self.baselines, &mut state.sums));
+            flags.push(&mut state.moved);
+        }
+        self.engine.run(&mut tallies, self.runtime)?;
+        self.score_held(&mut tallies)?;
+        for (moved, tally) in flags.into_iter().zip(&tallies) {
+            *moved |= tally.moved;
+        }
+        Ok(())
+    }
+
+    fn score_held(&self, tallies: &mut [Tally]) -> Result<()> {
+        let rows = self.job.strata.rows();
+        for (loss, Baseline { scorer, .. }) in self.baselines.iter().enumerate() {
+            if scorer.is_foreign() {
+                for tally in tallies.iter_mut() {
+                    tally.score_held(loss, |predictions, values| {
+                        scorer.adopt(&(self.foreign)(loss, predictions)?, values);
+                        Ok(())
+                    })?;
+                    self.runtime.advance(0.0)?;
+                }
+            } else if !scorer.streams() {
+                self.runtime.parallel(|progress| {
+                    crate::engine::for_each_tally(tallies, |tally| {
+                        tally.score_held(loss, |predictions, values| {
+                            scorer.score(0..rows, predictions, values);
+                            progress.check()
+                        })
+                    })
+                })?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl GroupState<'_> {
+    fn finish(mut self, baselines: &[Baseline], strata: &Strata, keep: Keep) -> Vec<Estimate> {
+        let estimate = |(sums, baseline): (&mut Sums, &Baseline)| {
+            if !self.moved {
+                sums.clear();
+            }
+            sums.average(self.cells.as_ref());
+            Estimate::new(baseline, sums, strata, keep)
+        };
+        self.sums.iter_mut().zip(baselines).map(estimate).collect()
+    }
+}

@@ -1,0 +1,82 @@
+//! R functions in the roles that the core gives its host.
+
+use crate::guard::Guard;
+use crate::value::Value;
+use extendr_api::{Robj, list};
+use pfi_core::Result;
+use pfi_core::engine::callback::{Batch, Predictor, Segment};
+use pfi_core::runtime::Host;
+use std::collections::VecDeque;
+
+pub struct Session<'a> {
+    pub guard: &'a Guard,
+    pub progress: Value<'a>,
+}
+
+impl Host for Session<'_> {
+    fn poll(&self, done: f64) -> Result<()> {
+        self.guard.check_interrupt()?;
+        self.guard.call(self.progress, &[done.into()]).map(drop)
+    }
+}
+
+/// The functions that `callback_engine()` makes in R.
+pub struct RPredictor<'a> {
+    guard: &'a Guard,
+    engine: Value<'a>,
+    window: usize,
+    outputs: usize,
+    /// What `submit` returned for each batch under way, and the batch's size.
+    pending: VecDeque<(Robj, usize)>,
+}
+
+impl<'a> RPredictor<'a> {
+    pub fn new(guard: &'a Guard, engine: Value<'a>, outputs: usize) -> Result<Self> {
+        Ok(Self {
+            guard,
+            engine,
+            window: engine.get("window")?.count()?,
+            outputs,
+            pending: VecDeque::new(),
+        })
+    }
+}
+
+pub fn batch_to_r(guard: &Guard, batch: &Batch) -> Result<Robj> {
+    let segment = |Segment { group, donors, draws }: &Segment| {
+        let draws = guard.list(draws.iter().map(|column| guard.doubles([column.as_slice()])))?;
+        Ok(list!(group = group + 1, donors = guard.positions(donors)?, draws = draws).into())
+    };
+    let rows = batch.rows.as_deref().map(|rows| guard.positions(rows)).transpose()?;
+    Ok(list!(
+        rows = rows.unwrap_or_default(),
+        segments = guard.list(batch.segments.iter().map(segment))?
+    )
+    .into())
+}
+
+impl Predictor for RPredictor<'_> {
+    fn value_keys(&self, group: usize) -> Result<Vec<u32>> {
+        let keys = self.guard.call(self.engine.get("value_keys")?, &[(group + 1).into()])?;
+        Value::new(&keys).indices()
+    }
+
+    fn window(&self) -> usize {
+        self.window
+    }
+
+    fn submit(&mut self, batch: Batch) -> Result<()> {
+        let size = batch.segments.iter().map(|segment| segment.donors.len()).sum();
+        let handle =
+            self.guard.call(self.engine.get("submit")?, &[batch_to_r(self.guard, &batch)?])?;
+        self.pending.push_back((handle, size));
+        Ok(())
+    }
+
+    fn collect(&mut self, store: &mut dyn FnMut(&[f64])) -> Result<()> {
+        let (handle, size) = self.pending.pop_front().expect("a batch was submitted");
+        let predictions = self.guard.call(self.engine.get("collect")?, &[handle])?;
+        store(Value::new(&predictions).doubles_of(size * self.outputs)?);
+        Ok(())
+    }
+}

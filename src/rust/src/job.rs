@@ -1,0 +1,118 @@
+//! Jobs from R, and their outcomes back.
+
+use crate::guard::Guard;
+use crate::value::Value;
+use extendr_api::{Robj, list};
+use pfi_core::Result;
+use pfi_core::estimate::{Estimate, Keep};
+use pfi_core::loss::{Loss, Measure, RowLoss, Summary};
+use pfi_core::pairs::{Schedule, Strata};
+use pfi_core::perturbation::{Perturbation, Sampler};
+use pfi_core::pipeline::{Job, Outcome};
+
+pub fn read_loss(loss: Value) -> Result<Loss> {
+    use {Measure::Row, RowLoss::*, Summary::*};
+    let kernel = loss.get("kernel")?;
+    let wrong_class =
+        Row(if loss.get("form")?.text()? == "class" { WrongLabel } else { WrongTopClass });
+    let (measure, summary) = match kernel.text()? {
+        "mse" => (Row(Squared), Mean),
+        "rmse" => (Row(Squared), Root),
+        "r2" => (Row(Squared), Explained),
+        "mae" => (Row(Absolute), Mean),
+        "pinball" => (Row(Pinball { quantile: loss.get("quantile")?.number()? }), Mean),
+        "poisson_deviance" => (Row(Poisson), Mean),
+        "gamma_deviance" => (Row(Gamma), Mean),
+        "log_loss" => (Row(Log), Mean),
+        "brier" => (Row(Brier), Mean),
+        "hinge" => (Row(Hinge), Mean),
+        "error_rate" => (wrong_class, Mean),
+        "accuracy" => (wrong_class, Complement),
+        "balanced_accuracy" => (wrong_class, Balanced),
+        "auc" => (Measure::Auc, Negated),
+        "c_index" => (Measure::Concordance { events: loss.get("events")?.doubles()? }, Negated),
+        "foreign" => (
+            Measure::Foreign { per_row: loss.get("per_row")?.flag()? },
+            if loss.get("is_score")?.flag()? { Negated } else { Mean },
+        ),
+        _ => return Err(kernel.malformed()),
+    };
+    let outputs = loss.get("outputs")?.indices()?;
+    let first = outputs.first().map_or(0, |&first| first as usize);
+    Ok(Loss {
+        measure,
+        summary,
+        truth: loss.get("truth")?.doubles()?,
+        outputs: first..first + outputs.len(),
+    })
+}
+
+pub fn read_job(job: Value) -> Result<Job> {
+    let rows = job.get("rows")?.count()?;
+    let count = job.get("n_permutations")?.number()?;
+    let schedule = match job.optional("permutations") {
+        Some(given) => Schedule::Given(given.table(given.integers()?, rows)?),
+        None if count.is_finite() => Schedule::Random {
+            seed: job.get("seed")?.number()? as i64 as u64,
+            count: count as usize,
+        },
+        None => Schedule::Exact,
+    };
+    Ok(Job {
+        losses: job.get("losses")?.map(read_loss)?,
+        weights: job.optional("weights").map(Value::doubles).transpose()?,
+        strata: match job.optional("strata") {
+            Some(strata) => Strata::new(strata.indices()?),
+            None => Strata::single(rows),
+        },
+        schedule,
+        keep: Keep {
+            rows: job.get("keep_rows")?.flag()?,
+            pseudo_values: job.get("keep_pseudo_values")?.flag()?,
+        },
+        memory: job.get("memory")?.count()?,
+        exact_limit: job.get("exact_limit")?.number()?,
+    })
+}
+
+/// Each group's perturbation: `NULL` swaps values, and a list of samplers draws them.
+pub fn read_perturbations(samplers: Value, rows: usize) -> Result<Vec<Perturbation>> {
+    samplers.map(|group| match group.present() {
+        Some(group) => {
+            group.map(|sampler| read_sampler(sampler, rows)).map(Perturbation::Conditional)
+        }
+        None => Ok(Perturbation::Swap),
+    })
+}
+
+fn read_sampler(sampler: Value, rows: usize) -> Result<Sampler> {
+    let column = |name| sampler.get(name)?.doubles_of(rows);
+    Ok(match sampler.optional("cumulative") {
+        Some(cumulative) => Sampler::Category {
+            cumulative: cumulative.table(cumulative.doubles()?, rows)?.reversed_axes(),
+            quantile: column("quantile")?,
+        },
+        None => Sampler::Residual {
+            centre: column("centre")?,
+            residual: column("residual")?,
+            bounds: (sampler.get("lower")?.number()?, sampler.get("upper")?.number()?),
+            whole: sampler.get("whole")?.flag()?,
+        },
+    })
+}
+
+/// Estimates run by group, then by loss.
+pub fn outcome_to_r(guard: &Guard, outcome: &Outcome) -> Result<Robj> {
+    let field =
+        |part: fn(&Estimate) -> &[f64]| guard.doubles(outcome.estimates.iter().flatten().map(part));
+    Ok(list!(
+        baseline = guard.doubles([outcome.baseline.as_slice()])?,
+        importance = field(|estimate| std::slice::from_ref(&estimate.importance))?,
+        mc_error = field(|estimate| std::slice::from_ref(&estimate.mc_error))?,
+        std_error = field(|estimate| std::slice::from_ref(&estimate.std_error))?,
+        by_permutation = field(|estimate| &estimate.by_permutation)?,
+        by_row = field(|estimate| &estimate.by_row)?,
+        pseudo_values = field(|estimate| &estimate.pseudo_values)?
+    )
+    .into())
+}

@@ -1,0 +1,102 @@
+//! The boundary between R and `pfi-core`: conversions, and nothing else.
+
+mod guard;
+mod host;
+mod job;
+mod value;
+
+use extendr_api::{List, Robj, extendr, extendr_module};
+use guard::{Guard, guarded};
+use host::{RPredictor, Session};
+use pfi_core::engine::Engine;
+use pfi_core::engine::callback::Callback;
+use pfi_core::loss::Scorer;
+use pfi_core::pipeline;
+use pfi_core::runtime::{Runtime, available_threads};
+use pfi_core::tally::Baseline;
+use value::Value;
+
+/// Runs `work` on the threads, and with the progress function, that `control` gives.
+fn with_runtime(
+    control: &Robj,
+    work: impl FnOnce(&Guard, &Runtime) -> pfi_core::Result<Robj>,
+) -> List {
+    guarded(|guard| {
+        let control = Value::new(control);
+        let session = Session { guard, progress: control.get("progress")? };
+        work(guard, &Runtime::new(control.get("threads")?.count()?, &session)?)
+    })
+}
+
+fn run_job(
+    guard: &Guard,
+    job: Value,
+    engine: &mut dyn Engine,
+    runtime: &Runtime,
+) -> pfi_core::Result<Robj> {
+    let foreign = |loss: usize, predictions: &[f64]| {
+        let answer =
+            guard.call(job.get("foreign")?, &[(loss + 1).into(), guard.doubles([predictions])?])?;
+        Value::new(&answer).doubles().map(<[f64]>::to_vec)
+    };
+    job::outcome_to_r(
+        guard,
+        &pipeline::importance(&job::read_job(job)?, engine, &foreign, runtime)?,
+    )
+}
+
+#[extendr]
+fn core_callback_importance(job: Robj, engine: Robj, control: Robj) -> List {
+    with_runtime(&control, |guard, runtime| {
+        let (job, engine) = (Value::new(&job), Value::new(&engine));
+        let (rows, baseline) = (job.get("rows")?.count()?, engine.get("baseline")?.doubles()?);
+        let mut callback = Callback {
+            predictor: &mut RPredictor::new(guard, engine, baseline.len() / rows)?,
+            perturbations: job::read_perturbations(job.get("samplers")?, rows)?,
+            baseline,
+            rows,
+            batch_rows: engine.optional("batch_rows").map(Value::count).transpose()?,
+        };
+        run_job(guard, job, &mut callback, runtime)
+    })
+}
+
+#[extendr]
+fn core_loss(loss: Robj, predictions: Robj, weights: Robj) -> List {
+    guarded(|_| {
+        let loss = job::read_loss(Value::new(&loss))?;
+        let rows = loss.truth.len();
+        let scorer = Scorer::new(
+            loss,
+            rows,
+            Value::new(&weights).present().map(Value::doubles).transpose()?,
+        );
+        let predictions = Value::new(&predictions).doubles()?;
+        // For a loss written in R, the caller passes its answer in place of the predictions.
+        let scored = Baseline::new(0, scorer, rows, predictions, &|_, answer| Ok(answer.to_vec()))?;
+        Ok(scored.scorer.report(scored.mean).into())
+    })
+}
+
+#[extendr]
+fn core_count_votes(votes: Robj, classes: Robj, rows: Robj) -> List {
+    guarded(|guard| {
+        let (votes, classes) = (Value::new(&votes).doubles()?, Value::new(&classes).doubles()?);
+        guard.doubles([
+            pfi_core::votes::count(votes, classes, Value::new(&rows).count()?).as_slice()
+        ])
+    })
+}
+
+#[extendr]
+fn core_available_threads() -> i32 {
+    available_threads() as i32
+}
+
+extendr_module! {
+    mod pfi;
+    fn core_callback_importance;
+    fn core_loss;
+    fn core_count_votes;
+    fn core_available_threads;
+}

@@ -48,8 +48,10 @@ factor_prototype <- function(levels, ordered = FALSE) {
 }
 
 # The adapter fields of a model fitted on a matrix with these column `names` (or NULL).
-matrix_fields <- function(names, count = length(names)) {
-  list(features = names, n_features = count, container = "matrix")
+# `made_up` are the names that the library gives to unnamed columns.
+matrix_fields <- function(names, count = length(names), made_up = NULL) {
+  is_named <- length(names) > 0 && !identical(names, made_up) && !anyDuplicated(names)
+  list(features = if (is_named) names, n_features = count, container = "matrix")
 }
 
 # Evaluates the offset of a model that leaves it out of its own predictions.

@@ -19,8 +19,8 @@
 #' | randomForest | yes | | yes | Tied votes go to the first class |
 #' | gbm | yes | yes | yes | The best iteration, as in `predict()` |
 #' | xgboost, lightgbm | yes | yes | yes | Both interfaces of each |
-#' | `coxph`, `survreg` | | yes | | |
-#' | parsnip, workflows, caret, mlr3 | if the model has | parsnip | as the model | |
+#' | `coxph`, `survreg` | | yes | | Scored as risks |
+#' | parsnip, workflows, caret, mlr3 | as the model | as the model | as the model | |
 #'
 #' Any other class gets `predict(estimator, X)`, with the output checked.
 #'
@@ -117,10 +117,14 @@ adapter_defaults <- list(
   constants = NULL,
   environment = NULL,
   probability_hint = NULL,
+  # Packages that cannot predict unless they are on the search path.
+  attached = NULL,
   # Last changes to the aligned data frame, and to the list of `y` and `weights`.
   prepare = identity,
   read_outcome = identity,
-  # `function(estimator, data, inputs)` giving the model for a native engine.
+  # Refuses a damaged model before the library's unchecked C code reads it.
+  check_model = function(estimator) NULL,
+  # `function(estimator, view, method)`, giving the model as `native_model()` describes it.
   native = NULL
 )
 
@@ -143,8 +147,13 @@ load_adapter <- function(estimator, options = NULL) {
     stop_pfi("argument", "A {.fn pfi_adapter} method must return {.fn new_pfi_adapter},
                           not {describe(adapter)}.")
   }
-  lapply(adapter$packages, loadNamespace)
+  load_packages(adapter$packages, adapter$attached)
   adapter
+}
+
+load_packages <- function(packages, attached) {
+  lapply(packages, loadNamespace)
+  lapply(setdiff(attached, .packages()), attachNamespace)
 }
 
 #' @export
@@ -197,7 +206,11 @@ coded_classes <- function(count) {
 
 # The class with the highest score; the first in a tie, where libraries draw at random.
 top_class <- function(scores, classes) {
-  codes <- if (NCOL(scores) == 1) 1L + (as.vector(scores) > 0.5) else max.col(scores, "first")
+  if (NCOL(scores) == 1) {
+    scores <- cbind(1 - as.vector(scores), as.vector(scores))
+  }
+  # The margin is the core's, so that rounding cannot pick the class.
+  codes <- max.col(scores - rep(1e-12 * seq_len(ncol(scores)), each = nrow(scores)), "first")
   vctrs::new_factor(as.integer(codes), classes)
 }
 

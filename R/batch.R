@@ -2,7 +2,7 @@
 #
 # A batch is a list of `rows` (NULL for whole copies of the data) and `segments`.
 # Each segment is a run of the batch with its `group`, its `donors` and, under
-# conditional sampling, its `draws` for each column.
+# conditional sampling, its `draws` and `pools` for each column.
 
 # Returns `function(batch, use)`, which calls `use` on the batch in the container of `data`.
 # `groups` lists each group's column positions.
@@ -71,7 +71,7 @@ received <- function(column, segment, member) {
   if (length(segment$draws) == 0) {
     return(vctrs::vec_slice(column, segment$donors))
   }
-  drawn_values(column, segment$draws[[member]], segment$categories[[member]])
+  drawn_values(column, segment$draws[[member]], segment$pools[[member]])
 }
 
 assign_rows <- function(column, positions, values) {

@@ -41,7 +41,7 @@ check_no_dots <- function(...) {
   }
   unknown <- setdiff(...names(), c("", NA))
   if (length(unknown) == 0) {
-    stop_pfi("argument", "Further arguments must be named; {...length()} {?is/are} not.")
+    stop_pfi("argument", "Further arguments must be named; {(...length())} {?is/are} not.")
   }
   stop_pfi("argument", "Unknown argument{?s}: {.arg {unknown}}.")
 }

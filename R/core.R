@@ -18,7 +18,7 @@ from_core <- function(outcome, groups = NULL, losses = NULL) {
       "{.code n_permutations = Inf} needs over {big_number(outcome$pairs)} predictions here.",
       i = "That is past the limit in {.code ?pfi}. Give a count, or use fewer rows."
     )),
-    model = stop_pfi("native", "{outcome$text}"),
+    model = decline_native("{outcome$text}"),
     stop_pfi("internal", "Internal error in pfi: {outcome$text}")
   )
 }

@@ -2,6 +2,10 @@
 # nolint start
 core_callback_importance <- function(job, engine, control) .Call(wrap__core_callback_importance, job, engine, control)
 
+core_native_importance <- function(job, engine, control) .Call(wrap__core_native_importance, job, engine, control)
+
+core_check_trees <- function(trees, columns, control) .Call(wrap__core_check_trees, trees, columns, control)
+
 core_loss <- function(loss, predictions, weights) .Call(wrap__core_loss, loss, predictions, weights)
 
 core_count_votes <- function(votes, classes, rows) .Call(wrap__core_count_votes, votes, classes, rows)

@@ -80,10 +80,28 @@ measure.pfi_pfi <- function(object, request) {
 # Runs the engines on a problem. `samplers` has an entry for each group under conditional sampling.
 measure_perturbed <- function(object, problem, request, samplers = NULL) {
   job <- new_job(object, problem, request)
-  groups <- seq_along(problem$groups)
-  job$samplers <- vector("list", length(groups))
-  estimates <- run_callback(problem, job, groups, object$n_jobs)
-  new_result(object, problem, job, estimates, list(engine = "predict"))
+  job$samplers <- samplers %||% vector("list", length(problem$groups))
+  native <- if (object$engine != "predict") try_native(problem, job, object)
+  rest <- setdiff(seq_along(problem$groups), native$groups)
+  estimates <- native$estimates
+  if (length(rest) > 0) {
+    called <- run_callback(problem, job, rest, object$n_jobs)
+    estimates <- merge_estimates(list(estimates, called), list(native$groups, rest))
+  }
+  engines <- c(if (length(native$groups) > 0) "native", if (length(rest) > 0) "predict")
+  engine <- list(engine = paste(engines, collapse = " and "), reason = native$reason)
+  new_result(object, problem, job, estimates, engine)
+}
+
+# Puts together the `parts` that the core returned for several sets of `groups`.
+merge_estimates <- function(parts, groups) {
+  if (length(groups[[1]]) == 0) {
+    return(parts[[2]])
+  }
+  positions <- order(unlist(groups))
+  Map(function(first, second) {
+    as.vector(matrix(c(first, second), ncol = length(positions))[, positions])
+  }, parts[[1]], parts[[2]])
 }
 
 # What the core needs to know of a problem, whatever the engine.
@@ -101,7 +119,8 @@ new_job <- function(object, problem, request) {
     stop_pfi("loss", "{.code {asked}} needs a loss with a value for each row,
                       which {.val {unique(whole_sample)}} lack{?s/}.")
   }
-  kept <- c(n_permutations = if (is.finite(count)) count, keep_rows = rows * request$keep_rows)
+  kept <- c(n_permutations = if (is.finite(count)) count, keep_rows = rows * request$keep_rows,
+            statistical_test = rows * needs_sample(object$statistical_test))
   kept <- kept * length(problem$groups) * length(problem$losses)
   if (sum(kept) > limits$kept_values) {
     stop_pfi("limit", "With this {.arg {names(which.max(kept))}} the result would hold
@@ -110,7 +129,8 @@ new_job <- function(object, problem, request) {
   list(
     rows = rows, losses = problem$losses, weights = problem$weights, strata = problem$strata,
     seed = problem$seed, n_permutations = count, permutations = permutations,
-    keep_rows = request$keep_rows, keep_pseudo_values = FALSE, memory = memory_budget(),
+    keep_rows = request$keep_rows, keep_pseudo_values = needs_sample(object$statistical_test),
+    memory = memory_budget(),
     foreign = function(index, predictions) problem$losses[[index]]$evaluate(predictions)
   )
 }

@@ -17,10 +17,7 @@ call_model <- function(data, model) {
     return(vctrs::vec_slice(call_model(take_rows(data, c(1L, 1L)), model), 1L))
   }
   if (model$container != "as given" && !is.data.frame(data)) {
-    data <- take_columns(data, model$inputs)
-    if (!identical(colnames(data), names(model$inputs))) {
-      colnames(data) <- names(model$inputs)
-    }
+    data <- model_inputs(data, model$inputs)
   } else if (model$container == "matrix") {
     data <- numeric_matrix(data)
   } else if (inherits(data, "data.table")) {
@@ -30,6 +27,15 @@ call_model <- function(data, model) {
   # Every call gets the same random numbers, so noise in a prediction is not taken for an effect.
   start_stream(model$seed)
   as_prediction(model$predict(model$estimator, data))
+}
+
+# The columns of an aligned table that the model reads, in its order and under its names.
+model_inputs <- function(data, inputs) {
+  data <- take_columns(data, inputs)
+  if (!identical(colnames(data), names(inputs))) {
+    colnames(data) <- names(inputs)
+  }
+  data
 }
 
 # A model's output as a bare vector of numbers, a factor, or a numeric matrix of several columns.

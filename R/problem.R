@@ -11,6 +11,9 @@ new_problem <- function(object, request) {
   X <- request$X
   custom <- is.function(object$method)
   adapter <- load_adapter(object$estimator, object$adapter_options)
+  if (!identical(object$engine, "predict")) {
+    adapter$check_model(object$estimator)
+  }
   losses <- load_losses(object$loss)
   method <- choose_method(object$method, losses, adapter)
 
@@ -86,16 +89,20 @@ predict_untouched <- function(problem) {
     sampled <- try_quietly(predict(sample))
     problem$independent <- !is.null(sampled) && is_batch_independent(problem$predictor, sample, sampled)
   }
-  problem$prediction <- if (isTRUE(problem$independent)) {
-    # Interleaved batches, so that a run of incomplete rows cannot fill one.
-    count <- ceiling(nrow(data) / problem$batch_size)
-    batches <- lapply(seq_len(count), seq.int, to = nrow(data), by = count)
-    parts <- lapply(batches, function(rows) predict(take_rows(data, rows)))
-    vctrs::list_unchop(parts, indices = batches)
-  } else {
-    predict(data)
-  }
+  problem$prediction <- if (isTRUE(problem$independent)) in_batches(predict, data) else predict(data)
   problem
+}
+
+# `predict(data)`, a batch at a time.
+in_batches <- function(predict, data) {
+  count <- ceiling(nrow(data) / batch_size(data))
+  if (count == 1) {
+    return(predict(data))
+  }
+  # Interleaved, so that a run of incomplete rows cannot fill a batch.
+  batches <- lapply(seq_len(count), seq.int, to = nrow(data), by = count)
+  parts <- lapply(batches, function(rows) predict(take_rows(data, rows)))
+  vctrs::list_unchop(parts, indices = batches)
 }
 
 # At most `count` of the positions 1 to `total`, evenly spaced.
@@ -114,7 +121,8 @@ add_target <- function(problem, y, losses) {
   problem$baseline <- encode_prediction(problem$prediction, target)
   bound <- bind_losses(losses, target, problem$method, problem$baseline, problem$weights)
   problem$losses <- lapply(bound, function(loss) {
-    check_baseline_loss(loss, loss_value(loss, problem$baseline, problem$weights))
+    loss$baseline <- loss_value(loss, problem$baseline, problem$weights)
+    check_baseline_loss(loss, loss$baseline)
     loss$constant <- constant_loss(loss, target, NCOL(problem$baseline), problem$weights)
     loss
   })

@@ -37,7 +37,7 @@ new_result <- function(object, problem, job, estimates, engine) {
   losses <- vctrs::df_list(
     loss = field("name", ""),
     output = if (!is.null(problem$target$outputs)) field("output", ""),
-    baseline = estimates$baseline, constant = field("constant", 1),
+    baseline = field("baseline", 1), constant = field("constant", 1),
     is_score = field("is_score", TRUE), kernel = field("kernel", "")
   )
   info <- list(
@@ -56,6 +56,7 @@ new_result <- function(object, problem, job, estimates, engine) {
       }
     ))
   }
+  estimates$p_value <- p_values(object$statistical_test, estimates, info$df)
   assemble_result(names(problem$groups), estimates, info)
 }
 

@@ -94,7 +94,7 @@ value_keys <- function(X, positions) {
     # A model such as xgboost tells a stored zero from an absent one.
     if (is_sparse(X)) {
       stored <- X@i[sparse_entries(X, position)] + 1L
-      values <- vctrs::data_frame(values, stored = seq_len(nrow(X)) %in% stored)
+      values <- vctrs::data_frame(values = values, stored = seq_len(nrow(X)) %in% stored)
     }
     values
   })

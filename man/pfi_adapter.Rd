@@ -76,8 +76,8 @@ your class that returns \code{new_pfi_adapter()}. For a single use, giving
    randomForest \tab yes \tab  \tab yes \tab Tied votes go to the first class \cr
    gbm \tab yes \tab yes \tab yes \tab The best iteration, as in \code{predict()} \cr
    xgboost, lightgbm \tab yes \tab yes \tab yes \tab Both interfaces of each \cr
-   \code{coxph}, \code{survreg} \tab  \tab yes \tab  \tab  \cr
-   parsnip, workflows, caret, mlr3 \tab if the model has \tab parsnip \tab as the model \tab  \cr
+   \code{coxph}, \code{survreg} \tab  \tab yes \tab  \tab Scored as risks \cr
+   parsnip, workflows, caret, mlr3 \tab as the model \tab as the model \tab as the model \tab  \cr
 }
 
 

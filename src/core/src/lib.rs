@@ -8,11 +8,14 @@
 //! Predictions are stored output by output: all rows of the first output, then
 //! all rows of the second.
 
+pub mod column;
 pub mod engine;
 pub mod error;
 pub mod estimate;
+pub mod forest;
 pub mod loss;
 pub mod math;
+pub mod output;
 pub mod pairs;
 pub mod perturbation;
 pub mod pipeline;

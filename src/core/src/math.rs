@@ -34,6 +34,14 @@ pub fn standard_error(values: &[f64]) -> f64 {
     (squares / (count * (count - 1.0))).sqrt()
 }
 
+/// An integer that sorts as `value` does, with every NaN last.
+#[inline(always)]
+pub fn order_key(value: f64) -> i64 {
+    // Adding zero turns -0 into 0. Negative floats order backwards as integers.
+    let bits = (value + 0.0).to_bits() as i64;
+    if value.is_nan() { i64::MAX } else { bits ^ ((bits >> 63) & i64::MAX) }
+}
+
 #[inline(always)]
 fn polynomial<const N: usize>(x: f64, coefficients: &[f64; N]) -> f64 {
     // Even and odd terms form two chains, which halves the latency.

@@ -8,8 +8,8 @@ use crate::Table;
 pub enum Sampler<'a> {
     /// The row's expected value plus the donor's residual. A NaN centre stays missing.
     Residual { centre: &'a [f64], residual: &'a [f64], bounds: (f64, f64), whole: bool },
-    /// The category, counted from 1, at the donor's quantile of the row's cumulative probabilities.
-    Category { cumulative: Table<'a, f64>, quantile: &'a [f64] },
+    /// The value at the donor's quantile of the row's cumulative probabilities.
+    Category { values: &'a [f64], cumulative: Table<'a, f64>, quantile: &'a [f64] },
 }
 
 impl Sampler<'_> {
@@ -20,10 +20,18 @@ impl Sampler<'_> {
                 let value = (centre[row] + residual[donor]).clamp(bounds.0, bounds.1);
                 if whole { value.round() } else { value }
             }
-            Self::Category { cumulative, quantile } => {
-                let last = cumulative.ncols() - 1;
-                let below = (0..last).filter(|&level| cumulative[[row, level]] < quantile[donor]);
-                (below.count() + 1) as f64
+            Self::Category { values, .. } => values[self.key(row, donor)],
+        }
+    }
+
+    /// A number that, for one row, is equal only for donors that give the same draw.
+    #[inline(always)]
+    pub fn key(&self, row: usize, donor: usize) -> usize {
+        match *self {
+            Self::Residual { .. } => donor,
+            Self::Category { values, cumulative, quantile } => {
+                let below = |&category: &usize| cumulative[[row, category]] < quantile[donor];
+                (0..values.len() - 1).filter(below).count()
             }
         }
     }

@@ -25,13 +25,6 @@ pub struct Job<'a> {
     pub exact_limit: f64,
 }
 
-pub struct Outcome {
-    /// Each loss on the untouched data.
-    pub baseline: Vec<f64>,
-    /// By group, then by loss.
-    pub estimates: Vec<Vec<Estimate>>,
-}
-
 impl<'a> Baseline<'a> {
     /// Scores loss number `index` of a job on the untouched `predictions`.
     pub fn new(
@@ -51,12 +44,13 @@ impl<'a> Baseline<'a> {
     }
 }
 
+/// The estimates by group, then by loss.
 pub fn importance(
     job: &Job,
     engine: &mut dyn Engine,
     foreign: ForeignLoss,
     runtime: &Runtime,
-) -> Result<Outcome> {
+) -> Result<Vec<Vec<Estimate>>> {
     let rows = job.strata.rows();
     let baselines = job.losses.iter().enumerate().map(|(index, loss)| {
         Baseline::new(
@@ -76,14 +70,10 @@ pub fn importance(
         runtime,
         permutations: Permutations::default(),
     };
-    let estimates = match driver.closed_form()? {
-        Some(estimates) => estimates,
-        None => driver.run()?,
-    };
-    Ok(Outcome {
-        baseline: baselines.iter().map(|baseline| baseline.scorer.report(baseline.mean)).collect(),
-        estimates,
-    })
+    match driver.closed_form()? {
+        Some(estimates) => Ok(estimates),
+        None => driver.run(),
+    }
 }
 
 struct Driver<'a> {
@@ -164,7 +154,7 @@ impl<'a> Driver<'a> {
 
     /// The most groups and slots that one pass can hold. The floor is one of each.
     fn pass_shape(&self) -> (usize, usize) {
-        let Footprint { most_slots, bytes_per_pair, bytes_per_row } = self.engine.footprint();
+        let Footprint { bytes_per_pair, bytes_per_row } = self.engine.footprint();
         let (rows, count) = (self.job.strata.rows(), self.job.schedule.count());
         let streams = self.baselines.iter().all(|baseline| baseline.scorer.streams());
         let per_slot =
@@ -180,7 +170,8 @@ impl<'a> Driver<'a> {
 
         let wanted = count.unwrap_or(rows);
         let fitting = self.job.memory / 2 / (per_slot + shared_per_slot).max(1);
-        let slots = wanted.div_ceil(wanted.div_ceil(fitting.min(most_slots).max(1)));
+        // Engines number the pairs of a pass in 32 bits.
+        let slots = wanted.div_ceil(wanted.div_ceil(fitting.clamp(1, u32::MAX as usize / rows)));
         let left = self.job.memory.saturating_sub(slots * shared_per_slot);
         (left / (per_group + slots * per_slot), slots)
     }

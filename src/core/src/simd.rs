@@ -17,6 +17,43 @@ pub fn vectorized<T>(kernel: impl FnOnce() -> T) -> T {
     kernel()
 }
 
+/// Bit `i` of the result says whether `values[i] <= limit`. Takes at most 64 values, in eights.
+#[inline(always)]
+pub fn at_most_mask(values: &[f64], limit: f64) -> u64 {
+    #[cfg(target_arch = "x86_64")]
+    if has_avx2() {
+        // SAFETY: the processor has AVX2.
+        return unsafe { at_most_mask_avx2(values, limit) };
+    }
+    portable_mask(values, |value| value <= limit)
+}
+
+/// Bit `i` of the result says whether `holds(values[i])`.
+#[inline(always)]
+pub fn portable_mask(values: &[f64], holds: impl Fn(f64) -> bool) -> u64 {
+    values.iter().enumerate().fold(0, |mask, (lane, &value)| mask | u64::from(holds(value)) << lane)
+}
+
+// The compiler does not find the move-mask instruction by itself.
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2")]
+#[inline]
+unsafe fn at_most_mask_avx2(values: &[f64], limit: f64) -> u64 {
+    use std::arch::x86_64::*;
+    let mut mask = 0;
+    for eight in values.chunks_exact(8).rev() {
+        // SAFETY: the two loads read the chunk's eight values, and the caller checked for AVX2.
+        let (low, high) = unsafe {
+            let limit = _mm256_set1_pd(limit);
+            let test =
+                |at| _mm256_cmp_pd::<_CMP_LE_OQ>(_mm256_loadu_pd(eight.as_ptr().add(at)), limit);
+            (_mm256_movemask_pd(test(0)), _mm256_movemask_pd(test(4)))
+        };
+        mask = mask << 8 | (high << 4 | low) as u64;
+    }
+    mask
+}
+
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
 fn has_avx2() -> bool {
@@ -29,4 +66,25 @@ fn has_avx2() -> bool {
 #[target_feature(enable = "avx2,bmi2,popcnt")]
 unsafe fn with_avx2<T>(kernel: impl FnOnce() -> T) -> T {
     kernel()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn vector_and_portable_masks_agree() {
+        let special = [f64::NAN, f64::INFINITY, f64::NEG_INFINITY, -0.0, 0.5];
+        let values: Vec<f64> =
+            (0..59).map(|i| f64::from(i * 37 % 23) / 4.0 - 2.0).chain(special).collect();
+        for lanes in [8, 56, 64] {
+            for &limit in &values {
+                let values = &values[64 - lanes..];
+                assert_eq!(
+                    at_most_mask(values, limit),
+                    portable_mask(values, |value| value <= limit)
+                );
+            }
+        }
+    }
 }

@@ -126,8 +126,8 @@ impl Guard {
 /// Nothing is raised from here: extendr would use an error's text as a printf format.
 pub fn guarded(work: impl FnOnce(&Guard) -> Result<Robj>) -> List {
     // SAFETY: called on R's thread, and the token is protected at once.
-    let guard =
-        Guard { token: unsafe { Robj::from_sexp(R_MakeUnwindCont()) }, jumped: Cell::new(false) };
+    let token = unsafe { Robj::from_sexp(R_MakeUnwindCont()) };
+    let guard = Guard { token, jumped: Cell::new(false) };
     let outcome = catch_unwind(AssertUnwindSafe(|| work(&guard))).unwrap_or_else(|panic| {
         let text = panic
             .downcast_ref::<String>()

@@ -8,7 +8,7 @@ use pfi_core::estimate::{Estimate, Keep};
 use pfi_core::loss::{Loss, Measure, RowLoss, Summary};
 use pfi_core::pairs::{Schedule, Strata};
 use pfi_core::perturbation::{Perturbation, Sampler};
-use pfi_core::pipeline::{Job, Outcome};
+use pfi_core::pipeline::Job;
 
 pub fn read_loss(loss: Value) -> Result<Loss> {
     use {Measure::Row, RowLoss::*, Summary::*};
@@ -47,17 +47,21 @@ pub fn read_loss(loss: Value) -> Result<Loss> {
     })
 }
 
-pub fn read_job(job: Value) -> Result<Job> {
+pub fn read_schedule(job: Value) -> Result<Schedule> {
     let rows = job.get("rows")?.count()?;
     let count = job.get("n_permutations")?.number()?;
-    let schedule = match job.optional("permutations") {
+    Ok(match job.optional("permutations") {
         Some(given) => Schedule::Given(given.table(given.integers()?, rows)?),
         None if count.is_finite() => Schedule::Random {
             seed: job.get("seed")?.number()? as i64 as u64,
             count: count as usize,
         },
         None => Schedule::Exact,
-    };
+    })
+}
+
+pub fn read_job(job: Value) -> Result<Job> {
+    let rows = job.get("rows")?.count()?;
     Ok(Job {
         losses: job.get("losses")?.map(read_loss)?,
         weights: job.optional("weights").map(Value::doubles).transpose()?,
@@ -65,7 +69,7 @@ pub fn read_job(job: Value) -> Result<Job> {
             Some(strata) => Strata::new(strata.indices()?),
             None => Strata::single(rows),
         },
-        schedule,
+        schedule: read_schedule(job)?,
         keep: Keep {
             rows: job.get("keep_rows")?.flag()?,
             pseudo_values: job.get("keep_pseudo_values")?.flag()?,
@@ -89,6 +93,7 @@ fn read_sampler(sampler: Value, rows: usize) -> Result<Sampler> {
     let column = |name| sampler.get(name)?.doubles_of(rows);
     Ok(match sampler.optional("cumulative") {
         Some(cumulative) => Sampler::Category {
+            values: sampler.get("values")?.doubles()?,
             cumulative: cumulative.table(cumulative.doubles()?, rows)?.reversed_axes(),
             quantile: column("quantile")?,
         },
@@ -102,11 +107,9 @@ fn read_sampler(sampler: Value, rows: usize) -> Result<Sampler> {
 }
 
 /// Estimates run by group, then by loss.
-pub fn outcome_to_r(guard: &Guard, outcome: &Outcome) -> Result<Robj> {
-    let field =
-        |part: fn(&Estimate) -> &[f64]| guard.doubles(outcome.estimates.iter().flatten().map(part));
+pub fn estimates_to_r(guard: &Guard, estimates: &[Vec<Estimate>]) -> Result<Robj> {
+    let field = |part: fn(&Estimate) -> &[f64]| guard.doubles(estimates.iter().flatten().map(part));
     Ok(list!(
-        baseline = guard.doubles([outcome.baseline.as_slice()])?,
         importance = field(|estimate| std::slice::from_ref(&estimate.importance))?,
         mc_error = field(|estimate| std::slice::from_ref(&estimate.mc_error))?,
         std_error = field(|estimate| std::slice::from_ref(&estimate.std_error))?,

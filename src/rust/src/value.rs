@@ -131,8 +131,8 @@ impl<'a> Value<'a> {
 
     pub fn items(self) -> Result<impl ExactSizeIterator<Item = Self>> {
         self.require(self.kind() == LIST)?;
-        // SAFETY: type and bounds were checked, and a list keeps its elements alive.
         Ok((0..self.length()).map(move |index| Self {
+            // SAFETY: type and bounds were checked, and a list keeps its elements alive.
             sexp: unsafe { VECTOR_ELT(self.sexp, index as isize) },
             ..self
         }))

@@ -1,6 +1,9 @@
 //! Engines predict perturbed rows.
 
+pub mod additive;
 pub mod callback;
+pub mod native;
+pub mod trees;
 
 use crate::Result;
 use crate::pairs::Strata;
@@ -10,7 +13,6 @@ use rayon::prelude::*;
 
 /// What an engine needs for each group in a pass.
 pub struct Footprint {
-    pub most_slots: usize,
     pub bytes_per_pair: usize,
     pub bytes_per_row: usize,
 }

@@ -9,7 +9,7 @@ mod rowwise;
 
 pub use rowwise::{RowLoss, top_class};
 
-use crate::math::{mean, sum};
+use crate::math::{mean, order_key, sum};
 use std::ops::Range;
 
 /// How the mean of the per-row values becomes the reported loss.
@@ -163,13 +163,9 @@ pub fn class_totals(classes: &[f64], value: impl Fn(usize) -> f64) -> Vec<f64> {
 }
 
 /// The rows in ascending order of `scores`, each behind a key that is equal for ties.
-fn ranked(scores: &[f64]) -> Vec<(i64, u32)> {
-    let key = |score: f64| {
-        // Adding zero turns -0 into 0. Negative floats order backwards as integers.
-        let bits = (score + 0.0).to_bits() as i64;
-        bits ^ ((bits >> 63) & i64::MAX)
-    };
-    let mut rows: Vec<_> = scores.iter().zip(0..).map(|(&score, row)| (key(score), row)).collect();
+pub fn ranked(scores: &[f64]) -> Vec<(i64, u32)> {
+    let mut rows: Vec<_> =
+        scores.iter().zip(0..).map(|(&score, row)| (order_key(score), row)).collect();
     rows.sort_unstable_by_key(|&(key, _)| key);
     rows
 }

@@ -1,7 +1,7 @@
 //! Interchangeable donors, which exact importance visits once.
 
 use super::Strata;
-use std::collections::HashMap;
+use crate::math::order_key;
 
 #[derive(Clone, Copy)]
 pub struct Cell {
@@ -63,11 +63,17 @@ impl<'a> Cells<'a> {
     }
 }
 
-/// Numbers the distinct pairs of `keys` and `further` from zero.
-pub fn joint_keys(keys: &mut [u32], further: impl Iterator<Item = u64>) {
-    let mut seen = HashMap::new();
-    for (key, further) in keys.iter_mut().zip(further) {
-        let next = seen.len() as u32;
-        *key = *seen.entry((*key, further)).or_insert(next);
+/// Numbers the distinct rows of `columns` from zero, in sorted order.
+pub fn rank_keys(rows: usize, columns: impl Iterator<Item = impl AsRef<[f64]>>) -> Vec<u32> {
+    let mut keys = vec![0; rows];
+    for column in columns {
+        let pairs = keys.iter().zip(column.as_ref()).zip(0u32..);
+        let mut sorted: Vec<_> =
+            pairs.map(|((&key, &value), row)| (key, order_key(value), row)).collect();
+        sorted.sort_unstable_by_key(|&(key, value, _)| (key, value));
+        for (equal, key) in sorted.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)).zip(0..) {
+            equal.iter().for_each(|&(_, _, row)| keys[row as usize] = key);
+        }
     }
+    keys
 }

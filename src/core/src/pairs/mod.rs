@@ -7,7 +7,7 @@ mod cells;
 mod permutations;
 mod strata;
 
-pub use cells::{Cells, joint_keys};
+pub use cells::{Cells, rank_keys};
 pub use permutations::{Permutations, Schedule};
 pub use strata::Strata;
 

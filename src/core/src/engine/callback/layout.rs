@@ -4,7 +4,7 @@ use crate::pairs::Pairs;
 use crate::perturbation::Sampler;
 
 /// Marks a pair in which the row receives its own value.
-pub const UNCHANGED: u32 = u32::MAX;
+const UNCHANGED: u32 = u32::MAX;
 /// Whole copies are much cheaper to build, so they are kept when they add under 1 row in 32.
 const TOLERATED_WASTE: usize = 32;
 const SAMPLED_ROWS: usize = 256;
@@ -36,7 +36,7 @@ impl Identity<'_> {
     fn key(&self, row: usize, donor: u32) -> usize {
         match self {
             Self::Swapped(keys) => keys[donor as usize] as usize,
-            Self::Drawn(sampler, _) => sampler.draw(row, donor as usize) as usize,
+            Self::Drawn(sampler, _) => sampler.key(row, donor as usize),
             Self::Donor => donor as usize,
         }
     }
@@ -62,7 +62,7 @@ impl Layout {
     ) -> Self {
         let count = receivers.len();
         let keys = match identity {
-            Identity::Drawn(_, levels) => levels + 1,
+            Identity::Drawn(_, levels) => *levels,
             _ => all_rows,
         };
         // The last row that received each value, and where that prediction is.

@@ -9,7 +9,7 @@ use crate::pairs::even_runs;
 use crate::perturbation::{Perturbation, Sampler};
 use crate::runtime::{Progress, Runtime};
 use crate::tally::Tally;
-use layout::{Identity, Layout, UNCHANGED};
+use layout::{Identity, Layout};
 use rayon::prelude::*;
 use std::ops::Range;
 
@@ -93,11 +93,7 @@ impl Engine for Callback<'_> {
 
     fn footprint(&self) -> Footprint {
         let bytes_per_pair = 3 * size_of::<u32>() + size_of_val(self.baseline) / self.rows;
-        Footprint {
-            most_slots: UNCHANGED as usize / self.rows,
-            bytes_per_pair,
-            bytes_per_row: 2 * size_of::<f64>(),
-        }
+        Footprint { bytes_per_pair, bytes_per_row: 2 * size_of::<f64>() }
     }
 
     fn donor_keys(&self, group: usize) -> Result<Vec<u32>> {

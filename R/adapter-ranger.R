@@ -10,7 +10,11 @@ pfi_adapter.ranger <- function(estimator, ...) {
     prototypes = lapply(Filter(Negate(is.null), levels), factor_prototype),
     prepare = function(data) require_numbers(data, names(Filter(is.null, levels))),
     container = "any", new_levels = TRUE, packages = "ranger",
-    probability_hint = "Fit the forest with {.code probability = TRUE}."
+    probability_hint = "Fit the forest with {.code probability = TRUE}.",
+    check_model = function(estimator) {
+      if (has_plain_trees(estimator)) check_trees(ranger_trees(forest), length(forest$is.ordered))
+    },
+    native = ranger_native
   )
 }
 
@@ -21,7 +25,7 @@ ranger_methods <- function(estimator) {
   }
   predictions <- function(estimator, X) predict(estimator, X)$predictions
   codes <- sort(estimator$forest$class.values)
-  classes <- estimator$forest$levels[codes] %||% as.character(codes)
+  classes <- ranger_classes(estimator$forest)
   labelled <- !is.null(estimator$forest$levels)
   switch(estimator$treetype,
     Classification = list(classes = classes, labelled = labelled, predict = function(estimator, X) {
@@ -36,6 +40,36 @@ ranger_methods <- function(estimator) {
     Survival = list(predict = function(estimator, X) rowSums(predict(estimator, X)$chf)),
     list(predict = predictions)
   )
+}
+
+ranger_classes <- function(forest) {
+  codes <- sort(forest$class.values)
+  if (length(codes) > 0) forest$levels[codes] %||% as.character(codes)
+}
+
+has_plain_trees <- function(estimator) {
+  !is.null(estimator$forest) && is.null(estimator$forest$dependent.varID) &&
+    estimator$treetype != "Survival"
+}
+
+ranger_trees <- function(forest) {
+  list(
+    library = "ranger", children = forest$child.nodeIDs, columns = forest$split.varIDs,
+    values = forest$split.values, shares = forest$terminal.class.counts,
+    ordered = forest$is.ordered, classes = as.double(forest$class.values)
+  )
+}
+
+ranger_native <- function(estimator, view, method) {
+  if (!has_plain_trees(estimator)) {
+    decline_native("survival forests and those of old versions are not supported")
+  }
+  columns <- view_columns(view)
+  ordered <- estimator$forest$is.ordered
+  if (!all(ordered) && any(columns_with_missing(columns) & !ordered)) {
+    decline_native("ranger does not define missing values in a partitioned factor")
+  }
+  native_model(columns, ranger_trees(estimator$forest), classes = ranger_classes(estimator$forest))
 }
 
 # Counts the trees' `votes` for each of `codes`, since ranger breaks ties at random.
@@ -78,51 +112,4 @@ require_numbers <- function(data, names) {
     }
   }
   data
-}
-
-#' @export
-pfi_adapter.randomForest <- function(estimator, ...) {
-  check_no_dots(...)
-  forest <- estimator$forest
-  predict <- function(estimator, X, type = "response") {
-    require_forest(estimator, "keep.forest")
-    unclass(stats::predict(estimator, X, type = type))
-  }
-  probabilities <- function(estimator, X) predict(estimator, X, "prob")
-  adapter_from(
-    random_forest_columns(estimator),
-    if (is.null(estimator$classes)) {
-      list(predict = predict)
-    } else {
-      list(classes = estimator$classes, predict_proba = probabilities, predict = function(estimator, X) {
-        top_class(probabilities(estimator, X) / rep(forest$cutoff, each = nrow(X)), estimator$classes)
-      })
-    },
-    prepare = function(data) {
-      # The library reads text as ordered codes.
-      for (name in intersect(names(forest$ncat)[forest$ncat == 1], names(data))) {
-        if (is.character(data[[name]]) || is.factor(data[[name]])) {
-          levels <- levels(data[[name]]) %||% assumed_levels(data[[name]], name)
-          data[[name]] <- factor(data[[name]], levels, ordered = TRUE)
-        }
-      }
-      data
-    },
-    packages = "randomForest"
-  )
-}
-
-random_forest_columns <- function(estimator) {
-  forest <- estimator$forest
-  levels <- Filter(is.character, forest$xlevels)
-  prototypes <- Map(factor_prototype, levels, ordered = forest$ncat[names(levels)] == 1)
-  if (is.null(estimator$terms)) {
-    names <- rownames(estimator$importance)
-    unnamed <- identical(names, as.character(seq_along(names)))
-    return(list(features = if (!unnamed) names, n_features = length(names), prototypes = prototypes,
-                container = if (unnamed) "matrix" else "any"))
-  }
-  fields <- formula_fields(estimator$terms, rows = length(estimator$y))
-  fields$prototypes[names(prototypes)] <- prototypes
-  fields
 }

@@ -1,0 +1,33 @@
+# Carries conditional draws between R's columns and the core's numbers.
+#
+# A categorical sampler has a `pool`: its categories, in the type of its column.
+
+# Each group's samplers with the `values` that the core draws: `code(pool)`.
+core_samplers <- function(samplers, code) {
+  lapply(samplers, function(group) {
+    if (!is.null(group)) {
+      lapply(group, function(sampler) {
+        c(sampler, if (!is.null(sampler$pool)) list(values = as.double(code(sampler$pool))))
+      })
+    }
+  })
+}
+
+sampler_pools <- function(samplers) {
+  lapply(samplers, lapply, `[[`, "pool")
+}
+
+with_pools <- function(batch, pools) {
+  batch$segments <- lapply(batch$segments, function(segment) c(segment, list(pools = pools[[segment$group]])))
+  batch
+}
+
+# `draws` in the type of `column`: positions in `pool`, or without one the bare values.
+drawn_values <- function(column, draws, pool) {
+  if (!is.null(pool)) {
+    return(vctrs::vec_slice(pool, draws))
+  }
+  draws <- as.vector(draws, typeof(column))
+  attributes(draws) <- attributes(unname(vctrs::vec_slice(column, 0L)))
+  draws
+}

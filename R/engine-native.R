@@ -1,0 +1,153 @@
+# Evaluates a model in Rust, once it has reproduced the library's own predictions.
+
+# A model as the native engines take it.
+# * `columns`: the model's columns, as from `view_columns()`.
+# * `trees`: a list for the library's importer. Or, for an additive model, `coefficients`
+#   (columns by scores) and `scores`, a function giving the link values of the untouched rows.
+# * `link`: the inverse link's name, or NULL for the one in the model's own file.
+# * `classes`: the labels in the order of the scores; with two, the one score is the second's.
+# * `cutoffs`: what each class's share is divided by before the largest wins.
+# * `tolerance`: the rounding to allow, relative to the largest prediction.
+native_model <- function(columns, trees = NULL, coefficients = NULL, scores = NULL, link = NULL,
+                         classes = NULL, cutoffs = NULL, tolerance = 1e-10) {
+  list(columns = columns, trees = trees, coefficients = coefficients, scores = scores, link = link,
+       classes = classes, cutoffs = cutoffs, tolerance = tolerance)
+}
+
+# Says why the model cannot go native. `reason` is a cli template.
+decline_native <- function(reason, .envir = parent.frame()) {
+  text <- cli::ansi_strip(cli::format_inline(reason, .envir = .envir, keep_whitespace = FALSE))
+  stop(errorCondition(text, class = "pfi_declined"))
+}
+
+# The `groups` that ran natively, their `estimates`, and the `reason` that others did not.
+try_native <- function(problem, job, object) {
+  outcome <- tryCatch(
+    run_native(problem, job, object),
+    pfi_declined = function(error) list(reason = conditionMessage(error))
+  )
+  if (object$engine == "native" && length(outcome$groups) == 0) {
+    stop_pfi("native", c(
+      "{.code engine = \"native\"} cannot be used: {outcome$reason}.",
+      i = "{.code engine = \"auto\"} calls the model in R instead."
+    ))
+  }
+  outcome
+}
+
+run_native <- function(problem, job, object) {
+  model <- import_model(problem, object$estimator)
+  blocked <- model$columns$tangled
+  if (!all(vapply(job$samplers, is.null, logical(1)))) {
+    blocked <- c(blocked, model$columns$owners[!model$columns$direct])
+  }
+  is_blocked <- seq_len(ncol(problem$data)) %in% blocked
+  chosen <- which(!vapply(problem$columns, function(group) any(is_blocked[group]), logical(1)))
+  reason <- if (length(chosen) < length(problem$columns)) {
+    others <- names(problem$columns)[setdiff(seq_along(problem$columns), chosen)]
+    paste(toString(others, width = 60), "in an interaction, an offset or a transformed term")
+  }
+  if (length(chosen) == 0) {
+    decline_native("{reason}")
+  }
+  engine <- native_engine(model, problem, chosen, job$samplers[chosen])
+  job$samplers <- core_samplers(job$samplers[chosen], unclass)
+  job$exact_limit <- limits$exact_native
+  outcome <- core_native_importance(job, engine, core_control(object$n_jobs))
+  estimates <- from_core(outcome, names(problem$columns)[chosen], loss_names(problem))
+  list(groups = chosen, estimates = estimates, reason = reason)
+}
+
+import_model <- function(problem, estimator) {
+  if (problem$method == "function") {
+    decline_native("{.arg method} is a function")
+  }
+  if (is.null(problem$adapter$native)) {
+    decline_native("no native engine for {.cls {class(estimator)[1]}}")
+  }
+  model <- or_decline(problem$adapter$native(estimator, problem, problem$method))
+  if (problem$method == "decision_function") {
+    model$link <- "identity"
+  }
+  if (!is.null(model$scores)) {
+    is_known <- identical(model$link, "identity") && is.null(model$classes) &&
+      is.null(problem$target$columns)
+    model$scores <- if (is_known) problem$baseline else or_decline(model$scores())
+  }
+  model
+}
+
+# The value of `code`, which reads a model that may be of any version, or damaged.
+or_decline <- function(code) {
+  tryCatch(suppressWarnings(code), error = function(error) {
+    if (inherits(error, "pfi_declined") || is_time_limit(error)) stop(error)
+    decline_native("the model could not be read ({conditionMessage(error)})")
+  })
+}
+
+# What the core needs to run `model` on the `chosen` groups, whose `samplers` may be NULL.
+native_engine <- function(model, problem, chosen, samplers) {
+  groups <- problem$columns[chosen]
+  owned <- split(seq_along(model$columns$owners),
+                 factor(model$columns$owners, seq_len(ncol(problem$data))))
+  counts <- lengths(owned, use.names = FALSE)
+  c(
+    core_columns(model$columns), model[c("trees", "coefficients", "scores", "link")],
+    native_output(model, problem),
+    list(
+      members = lapply(groups, function(group) as.integer(unlist(owned[group], use.names = FALSE))),
+      samplers = lapply(groups, function(group) rep.int(seq_along(group), counts[group])),
+      check_rows = min(max(128, 2 * length(groups)), 1024, problem$batch_size),
+      check = native_check(problem, groups, samplers, model$tolerance)
+    )
+  )
+}
+
+# Which of the model's scores make up each column of a prediction; 0 is one minus the only score.
+native_output <- function(model, problem) {
+  target <- problem$target
+  if (is.null(target$classes) && !is.null(target$columns)) {
+    return(list(picks = match(target$columns, colnames(problem$prediction))))
+  }
+  if (is.null(model$classes) || is.null(target$classes)) {
+    return(NULL)
+  }
+  positions <- match(plain_label(target$classes), plain_label(model$classes))
+  if (anyNA(positions) || length(positions) != length(model$classes)) {
+    decline_native("its classes are not those of its predictions")
+  }
+  picks <- if (length(positions) == 2) positions - 1L else positions
+  if (target$form == "class") {
+    return(list(picks = picks, cutoffs = (model$cutoffs %||% rep(1, length(picks)))[positions]))
+  }
+  picks <- utils::tail(picks, NCOL(problem$baseline))
+  if (!identical(picks, seq_along(picks))) list(picks = picks)
+}
+
+# Returns the function that the core calls with its own predictions, before any scoring.
+native_check <- function(problem, groups, samplers, tolerance) {
+  function(batch, predicted, baseline) {
+    if (!same_predictions(baseline, problem$baseline, tolerance)) {
+      decline_native("the import does not reproduce the model's predictions")
+    }
+    # Categories were drawn as the codes that the model reads.
+    pools <- lapply(sampler_pools(samplers), lapply, function(pool) NULL)
+    build <- batch_builder(problem$data, groups)
+    expected <- or_decline(build(with_pools(batch, pools), function(built) {
+      encode_prediction(predict_all(problem$predictor, built), problem$target)
+    }))
+    if (!same_predictions(predicted, expected, tolerance)) {
+      decline_native("the import does not reproduce the model's predictions on permuted rows")
+    }
+  }
+}
+
+# For adapters: has the core build a library's `trees`, which read `columns` columns.
+check_trees <- function(trees, columns) {
+  tryCatch(
+    from_core(core_check_trees(or_decline(trees), columns, core_control(NULL))),
+    pfi_declined = function(error) {
+      stop_pfi("model", "{.arg estimator} is damaged: {conditionMessage(error)}.")
+    }
+  )
+}

@@ -1,0 +1,164 @@
+//! How to sweep each group, and how many rows to take at a time.
+//!
+//! Nothing here depends on the number of threads, since block sizes fix the order of summation.
+
+use super::curves::Cuts;
+use super::lanes::MOST_LANES;
+use crate::engine::native::{Group, Inputs};
+use crate::forest::{Forest, Rule};
+use crate::perturbation::Perturbation;
+use rayon::prelude::*;
+
+/// Deep trees need more rows at a time, or most nodes see just one.
+const SHALLOW_BLOCK_ROWS: usize = 512;
+const DEEP_BLOCK_ROWS: usize = 2048;
+const DEEP_TREE_NODES: usize = 512;
+const LEAST_BLOCK_ROWS: usize = 16;
+/// A curve is cheaper than lanes up to about this many cells for each lane sweep that it saves.
+const CELLS_PER_SWEEP: usize = 512;
+
+pub struct Plan {
+    pub is_used: Vec<bool>,
+    pub groups_of_column: Vec<Vec<usize>>,
+    /// By group: set where curves apply.
+    pub cuts: Vec<Option<Cuts>>,
+    pub block_rows: usize,
+    pub wave_blocks: usize,
+    /// What a group keeps for each row during a pass.
+    pub bytes_per_row: usize,
+}
+
+/// What a forest does with a column.
+#[derive(Clone, Default)]
+struct Usage {
+    /// The distinct ones, up to just past the limit.
+    thresholds: Vec<f64>,
+    sorted: usize,
+    has_categories: bool,
+}
+
+impl Usage {
+    fn note(&mut self, rule: Rule, limit: usize) {
+        match rule {
+            Rule::Categories(_) => self.has_categories = true,
+            Rule::AtMost(threshold) | Rule::NotAbove(threshold) if self.sorted <= limit => {
+                self.thresholds.push(threshold);
+                if self.thresholds.len() > 2 * self.sorted.max(CELLS_PER_SWEEP) {
+                    self.sort();
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn sort(&mut self) {
+        self.thresholds.sort_unstable_by(f64::total_cmp);
+        self.thresholds.dedup();
+        self.sorted = self.thresholds.len();
+    }
+
+    fn merge(mut self, other: Self) -> Self {
+        self.thresholds.extend(other.thresholds);
+        self.has_categories |= other.has_categories;
+        self.sort();
+        self
+    }
+}
+
+fn usages(forest: &Forest, columns: usize, limit: usize) -> Vec<Usage> {
+    let (first, second) = forest.trees.split_at(forest.trees.len() / 2);
+    let survey = |trees: &[crate::forest::Tree]| {
+        let mut usages = vec![Usage::default(); columns];
+        trees
+            .iter()
+            .flat_map(|tree| tree.splits())
+            .for_each(|(column, rule)| usages[column].note(rule, limit));
+        usages
+    };
+    let (first, second) = rayon::join(|| survey(first), || survey(second));
+    first.into_par_iter().zip(second).map(|(first, second)| first.merge(second)).collect()
+}
+
+impl Plan {
+    pub fn new(forest: &Forest, inputs: &mut Inputs, slots: Option<usize>, memory: usize) -> Self {
+        let limit = CELLS_PER_SWEEP * slots.unwrap_or(inputs.rows).div_ceil(MOST_LANES - 1);
+        let usages = usages(forest, inputs.columns.len(), limit);
+        let is_used: Vec<bool> =
+            usages.iter().map(|usage| usage.has_categories || usage.sorted > 0).collect();
+        inputs.retain_members(|column| is_used[column]);
+        let inputs = &*inputs;
+
+        let mut groups_of_column = vec![Vec::new(); inputs.columns.len()];
+        for (position, group) in inputs.groups.iter().enumerate() {
+            group.members.iter().for_each(|member| groups_of_column[member.column].push(position));
+        }
+        let cuts = inputs.groups.par_iter().map(|group| match group.members[..] {
+            [only]
+                if !usages[only.column].has_categories && usages[only.column].sorted <= limit =>
+            {
+                Some(cuts(inputs, group, only.column, &usages[only.column].thresholds))
+            }
+            _ => None,
+        });
+        let mut plan = Self {
+            cuts: cuts.collect(),
+            is_used,
+            groups_of_column,
+            block_rows: 0,
+            wave_blocks: 0,
+            bytes_per_row: 0,
+        };
+        plan.fit_memory(forest, inputs, memory);
+        plan
+    }
+
+    /// Half of `memory` is for the routed blocks, and the rest for several sweeps at once.
+    fn fit_memory(&mut self, forest: &Forest, inputs: &Inputs, memory: usize) {
+        let word = size_of::<f64>();
+        let sweep_words = |(group, cuts): (&Group, &Option<Cuts>)| match cuts {
+            Some(cuts) => cuts.cells() * forest.scores(),
+            None => MOST_LANES * (group.members.len() + forest.scores()),
+        };
+        let sweep_bytes =
+            word * inputs.groups.iter().zip(&self.cuts).map(sweep_words).max().unwrap_or(1);
+        let copied = inputs
+            .columns
+            .iter()
+            .zip(&self.is_used)
+            .filter(|(column, used)| **used && !column.is_borrowed())
+            .count();
+        let nodes: usize = forest.trees.iter().map(|tree| tree.size()).sum();
+        let preferred = if nodes > DEEP_TREE_NODES * forest.trees.len() {
+            DEEP_BLOCK_ROWS
+        } else {
+            SHALLOW_BLOCK_ROWS
+        };
+        // A row has a place in each tree's order, and starts a sweep at no more than a dozen nodes.
+        let routed_bytes = |rows: usize| {
+            let starts = (nodes / 2).min(12 * rows * forest.trees.len());
+            rows * (word * (copied + forest.scores()) + 2 * forest.trees.len())
+                + 24 * (starts + inputs.columns.len() + 4 * inputs.groups.len())
+        };
+        self.block_rows = preferred;
+        while self.block_rows > LEAST_BLOCK_ROWS
+            && (self.block_rows * sweep_bytes > memory / 8
+                || routed_bytes(self.block_rows) > memory / 2)
+        {
+            self.block_rows /= 2;
+        }
+        self.wave_blocks = (memory / 2 / routed_bytes(self.block_rows)).max(1);
+        let uses_lanes = inputs
+            .groups
+            .iter()
+            .zip(&self.cuts)
+            .any(|(group, cuts)| cuts.is_none() && !group.members.is_empty());
+        self.bytes_per_row = size_of::<u32>() + if uses_lanes { word } else { 0 };
+    }
+}
+
+fn cuts(inputs: &Inputs, group: &Group, column: usize, thresholds: &[f64]) -> Cuts {
+    // A sampler can draw a missing category that these rows lack.
+    let has_missing = !matches!(group.perturbation, Perturbation::Swap)
+        || inputs.read(column).iter().any(|value| value.is_nan());
+    Cuts { column, thresholds: thresholds.to_vec(), has_missing }
+}

@@ -1,0 +1,237 @@
+//! One representation for the trees of every library.
+//!
+//! Leaf values are held in fixed point. Integer sums do not depend on their order,
+//! so threads cannot change a result, an unchanged prediction stays exactly
+//! unchanged, and tied votes stay tied.
+
+mod build;
+pub mod import;
+
+pub use build::{Part, Source};
+
+use crate::output::Link;
+use crate::simd::vectorized;
+use crate::{Error, Result};
+use rayon::prelude::*;
+
+/// Which values go left.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Rule<'a> {
+    /// Those up to the threshold. Missing values go right.
+    AtMost(f64),
+    /// Those not above the threshold, which includes missing values.
+    NotAbove(f64),
+    Categories(&'a Categories),
+}
+
+/// A split on whole-number codes, counted from zero.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Categories {
+    /// In ascending order.
+    pub listed: Vec<u32>,
+    /// The side of the listed codes; every other code takes the opposite one.
+    pub listed_go_left: bool,
+    pub missing_goes_left: bool,
+}
+
+impl Rule<'_> {
+    #[inline(always)]
+    pub fn goes_left(self, value: f64) -> bool {
+        match self {
+            Self::AtMost(threshold) => value <= threshold,
+            Self::NotAbove(threshold) => value <= threshold || value.is_nan(),
+            Self::Categories(split) if value.is_nan() => split.missing_goes_left,
+            Self::Categories(split) => {
+                (value > -1.0 && split.listed.binary_search(&(value as u32)).is_ok())
+                    == split.listed_go_left
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Kind {
+    AtMost,
+    NotAbove,
+    Categories,
+    /// Adds to one score.
+    Leaf,
+    /// Adds to several scores.
+    WideLeaf,
+}
+
+/// Sixteen bytes, so that deep forests stay small. The right child follows the left.
+#[derive(Clone, Copy, Debug)]
+struct Node {
+    /// A threshold, a leaf's value, or a position in the tree's `categories` or `amounts`.
+    payload: u64,
+    /// The left child, a leaf's score, or a wide leaf's number of amounts.
+    link: u32,
+    column: [u8; 3],
+    kind: Kind,
+}
+
+/// What a leaf adds to one score.
+#[derive(Clone, Copy, Debug)]
+pub struct Amount {
+    pub score: u32,
+    pub value: i64,
+}
+
+pub enum View<'a> {
+    Split { column: usize, rule: Rule<'a>, left: usize },
+    Leaf(Leaf<'a>),
+}
+
+#[derive(Clone, Copy)]
+pub enum Leaf<'a> {
+    One(Amount),
+    Several(&'a [Amount]),
+}
+
+impl Leaf<'_> {
+    pub fn amounts(&self) -> &[Amount] {
+        match self {
+            Self::One(amount) => std::slice::from_ref(amount),
+            Self::Several(amounts) => amounts,
+        }
+    }
+}
+
+/// Node 0 is the root.
+#[derive(Default)]
+pub struct Tree {
+    nodes: Vec<Node>,
+    categories: Vec<Categories>,
+    amounts: Vec<Amount>,
+    /// The largest magnitude in any leaf.
+    largest: f64,
+    /// One past the last column that it reads.
+    columns: usize,
+    /// Whether several paths lead to the same nodes, as with surrogate splits.
+    pub shares_nodes: bool,
+}
+
+impl Tree {
+    #[inline(always)]
+    pub fn view(&self, node: usize) -> View<'_> {
+        let Node { payload, link, column: [a, b, c], kind } = self.nodes[node];
+        let rule = match kind {
+            Kind::AtMost => Rule::AtMost(f64::from_bits(payload)),
+            Kind::NotAbove => Rule::NotAbove(f64::from_bits(payload)),
+            Kind::Categories => Rule::Categories(&self.categories[payload as usize]),
+            Kind::Leaf => {
+                return View::Leaf(Leaf::One(Amount { score: link, value: payload as i64 }));
+            }
+            Kind::WideLeaf => {
+                return View::Leaf(Leaf::Several(
+                    &self.amounts[payload as usize..][..link as usize],
+                ));
+            }
+        };
+        View::Split { column: u32::from_le_bytes([a, b, c, 0]) as usize, rule, left: link as usize }
+    }
+
+    pub fn size(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub fn splits(&self) -> impl Iterator<Item = (usize, Rule<'_>)> {
+        (0..self.size()).filter_map(|node| match self.view(node) {
+            View::Split { column, rule, .. } => Some((column, rule)),
+            View::Leaf(_) => None,
+        })
+    }
+
+    /// The leaf that a row reaches from `node`, given its `value` in each column.
+    #[inline(always)]
+    pub fn walk(&self, mut node: usize, mut value: impl FnMut(usize) -> f64) -> Leaf<'_> {
+        loop {
+            match self.view(node) {
+                View::Split { column, rule, left } => {
+                    node = left + usize::from(!rule.goes_left(value(column)))
+                }
+                View::Leaf(leaf) => return leaf,
+            }
+        }
+    }
+
+    /// Until now the leaves held the bits of floats.
+    fn quantise(&mut self, unit: f64) {
+        let fixed = |bits: u64| (f64::from_bits(bits) / unit).round() as i64;
+        for node in self.nodes.iter_mut().filter(|node| node.kind == Kind::Leaf) {
+            node.payload = fixed(node.payload) as u64;
+        }
+        for amount in &mut self.amounts {
+            amount.value = fixed(amount.value as u64);
+        }
+    }
+}
+
+/// Score k is `offsets[k]` plus the sum of its leaves, over `divisor`.
+pub struct Forest {
+    pub trees: Vec<Tree>,
+    pub offsets: Vec<f64>,
+    pub divisor: f64,
+    pub link: Link,
+    /// Columns in which magnitudes up to a limit count as missing.
+    pub small_is_missing: Vec<(usize, f64)>,
+    /// The value of 1 in fixed point: a power of two.
+    unit: f64,
+}
+
+impl Forest {
+    pub fn new(mut trees: Vec<Tree>, offsets: Vec<f64>, divisor: f64, link: Link) -> Result<Self> {
+        let largest_sum: f64 = trees.iter().map(|tree| tree.largest).sum();
+        if !largest_sum.is_finite()
+            || divisor <= 0.0
+            || offsets.is_empty()
+            || offsets.iter().any(|offset| !offset.is_finite())
+        {
+            return Err(Error::Model("it is empty, or has values that are not finite".into()));
+        }
+        let unit = 2f64.powi(largest_sum.max(1e-250).log2().ceil() as i32 - 61);
+        trees.par_iter_mut().for_each(|tree| tree.quantise(unit));
+        Ok(Self { trees, offsets, divisor, link, small_is_missing: Vec::new(), unit })
+    }
+
+    /// One past the last column that any tree reads.
+    pub fn columns(&self) -> usize {
+        self.trees.iter().map(|tree| tree.columns).max().unwrap_or(0)
+    }
+
+    pub fn scores(&self) -> usize {
+        self.offsets.len()
+    }
+
+    #[inline(always)]
+    pub fn real(&self, fixed: i64) -> f64 {
+        fixed as f64 * self.unit
+    }
+
+    /// Turns sums of leaves, in fixed-point units, into values of score number `score`.
+    pub fn finish_scores(&self, score: usize, sums: &mut [f64]) {
+        let (offset, divisor) = (self.offsets[score], self.divisor / self.unit);
+        vectorized(
+            #[inline(always)]
+            || {
+                for sum in sums {
+                    *sum = offset + *sum / divisor;
+                }
+            },
+        );
+    }
+
+    /// One row's scores, by a plain walk down each tree.
+    pub fn predict(&self, value: impl Fn(usize) -> f64) -> Vec<f64> {
+        let mut sums = vec![0; self.scores()];
+        for tree in &self.trees {
+            for amount in tree.walk(0, &value).amounts() {
+                sums[amount.score as usize] += amount.value;
+            }
+        }
+        let mut scores: Vec<f64> = sums.iter().map(|&sum| sum as f64).collect();
+        scores.chunks_mut(1).enumerate().for_each(|(score, sum)| self.finish_scores(score, sum));
+        scores
+    }
+}

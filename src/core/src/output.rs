@@ -1,0 +1,154 @@
+//! From a model's raw scores to the predictions that its library returns.
+
+use crate::loss::top_class;
+use crate::math::exp;
+use crate::simd::vectorized;
+use std::f64::consts::{FRAC_1_PI, FRAC_1_SQRT_2};
+
+const EPSILON: f64 = f64::EPSILON;
+
+/// Inverse links. Each rounds and clips as its library does, because log loss
+/// magnifies the last bits of a probability near 0 or 1.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Link {
+    Identity,
+    Exp,
+    /// Of the score times this factor.
+    Logistic(f64),
+    SingleLogistic,
+    Softmax,
+    SingleSoftmax,
+    Softplus,
+    SignedSquare,
+    /// 1 for a positive score, or else 0.
+    Step,
+    GlmLog,
+    GlmLogit,
+    Probit,
+    Cloglog,
+    Cauchit,
+    Power(f64),
+}
+
+impl Link {
+    #[inline(always)]
+    fn apply(self, scores: &mut [f64], rows: usize) {
+        macro_rules! each {
+            (|$x:ident| $value:expr) => {
+                for score in scores.iter_mut() {
+                    let $x = *score;
+                    *score = $value;
+                }
+            };
+        }
+        match self {
+            Self::Identity => {}
+            Self::Exp => each!(|x| exp(x)),
+            Self::Logistic(factor) => each!(|x| 1.0 / (1.0 + exp(-factor * x))),
+            Self::SingleLogistic => each!(|x| f64::from(1.0 / (1.0 + exp(-x) as f32))),
+            Self::Softmax => softmax(scores, rows),
+            Self::SingleSoftmax => {
+                softmax(scores, rows);
+                each!(|x| f64::from(x as f32))
+            }
+            Self::Softplus => each!(|x| x.exp().ln_1p()),
+            Self::SignedSquare => each!(|x| x * x.abs()),
+            Self::Step => each!(|x| f64::from(x > 0.0)),
+            Self::GlmLog => each!(|x| exp(x).clamp(EPSILON, f64::INFINITY)),
+            Self::GlmLogit => each!(|x| {
+                let odds = if x < -30.0 { EPSILON } else { exp(x) };
+                let odds = if x > 30.0 { 1.0 / EPSILON } else { odds };
+                odds / (1.0 + odds)
+            }),
+            Self::Probit => {
+                each!(|x| (0.5 * libm::erfc(-x * FRAC_1_SQRT_2)).clamp(EPSILON, 1.0 - EPSILON))
+            }
+            Self::Cloglog => each!(|x| (-(-x.exp()).exp_m1()).clamp(EPSILON, 1.0 - EPSILON)),
+            Self::Cauchit => each!(|x| 0.5 + x.atan() * FRAC_1_PI),
+            Self::Power(-1.0) => each!(|x| 1.0 / x),
+            Self::Power(power) => each!(|x| x.powf(power)),
+        }
+    }
+}
+
+#[inline(always)]
+fn softmax(scores: &mut [f64], rows: usize) {
+    let (mut largest, mut totals) = (vec![f64::MIN; rows], vec![0.0; rows]);
+    for class in scores.chunks(rows) {
+        for (largest, &score) in largest.iter_mut().zip(class) {
+            *largest = if score > *largest { score } else { *largest };
+        }
+    }
+    for class in scores.chunks_mut(rows) {
+        for ((score, largest), total) in class.iter_mut().zip(&largest).zip(&mut totals) {
+            *score = exp(*score - largest);
+            *total += *score;
+        }
+    }
+    for class in scores.chunks_mut(rows) {
+        for (score, total) in class.iter_mut().zip(&totals) {
+            *score /= total;
+        }
+    }
+}
+
+/// One column of a prediction.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pick {
+    Score(usize),
+    /// One minus the only score: the first of two classes.
+    Complement,
+}
+
+#[derive(Clone)]
+pub struct Output {
+    pub link: Link,
+    /// The columns to give; `None` for all the scores in order.
+    pub picks: Option<Vec<Pick>>,
+    /// If set, gives the class whose column, divided by its cutoff, is largest.
+    pub cutoffs: Option<Vec<f64>>,
+}
+
+impl Output {
+    pub fn new(link: Link) -> Self {
+        Self { link, picks: None, cutoffs: None }
+    }
+
+    pub fn is_identity(&self) -> bool {
+        self.link == Link::Identity && self.picks.is_none() && self.cutoffs.is_none()
+    }
+
+    /// Turns the `scores` of some `rows` into their predictions, in place.
+    pub fn apply(&self, scores: &mut Vec<f64>, rows: usize) {
+        vectorized(
+            #[inline(always)]
+            || {
+                self.link.apply(scores, rows);
+                if let Some(picks) = &self.picks {
+                    let raw = scores.len();
+                    for pick in picks {
+                        let (first, start) = (
+                            if let Pick::Score(score) = pick { score * rows } else { 0 },
+                            scores.len(),
+                        );
+                        scores.extend_from_within(first..first + rows);
+                        if *pick == Pick::Complement {
+                            for score in &mut scores[start..] {
+                                *score = 1.0 - *score;
+                            }
+                        }
+                    }
+                    scores.drain(..raw);
+                }
+            },
+        );
+        if let Some(cutoffs) = &self.cutoffs {
+            for row in 0..rows {
+                scores[row] =
+                    top_class(cutoffs.len(), |class| scores[class * rows + row] / cutoffs[class])
+                        as f64;
+            }
+            scores.truncate(rows);
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! A native engine's columns, groups and output, from the list that `native_engine()` makes in R.
+
+use crate::value::Value;
+use pfi_core::Result;
+use pfi_core::column::{Coding, Column, Values};
+use pfi_core::engine::native::{Group, Inputs, Member};
+use pfi_core::output::{Link, Output, Pick};
+use pfi_core::perturbation::Perturbation;
+
+pub fn read_inputs<'a>(
+    engine: Value<'a>,
+    rows: usize,
+    perturbations: Vec<Perturbation<'a>>,
+) -> Result<Inputs<'a>> {
+    let members = engine.get("members")?.items()?.zip(engine.get("samplers")?.items()?);
+    let groups = members.zip(perturbations).map(|((columns, samplers), perturbation)| {
+        let members = columns.indices()?.into_iter().zip(samplers.indices()?);
+        let members = members
+            .map(|(column, sampler)| Member { column: column as usize, sampler: sampler as usize });
+        Ok(Group { members: members.collect(), perturbation })
+    });
+    Ok(Inputs {
+        rows,
+        columns: read_columns(engine, rows)?,
+        groups: groups.collect::<Result<_>>()?,
+    })
+}
+
+fn read_columns(engine: Value, rows: usize) -> Result<Vec<Column>> {
+    let all = read_table(engine, rows)?;
+    let positions = engine.get("positions")?;
+    let columns = positions.indices()?.into_iter().zip(engine.get("lookups")?.items()?);
+    columns
+        .map(|(position, lookup)| {
+            let lookup = lookup.present().map(Value::doubles).transpose()?;
+            Ok(Column {
+                values: *all.get(position as usize).ok_or_else(|| positions.malformed())?,
+                coding: lookup.map_or(Coding::Plain, Coding::Lookup),
+            })
+        })
+        .collect()
+}
+
+/// The columns of a list of vectors, of a dense matrix, or of a sparse matrix's slots.
+fn read_table(engine: Value, rows: usize) -> Result<Vec<Values>> {
+    if let Some(sparse) = engine.optional("sparse") {
+        let (stored, values) = (sparse.get("i")?.integers()?, sparse.get("x")?.doubles()?);
+        let absent = engine.get("absent")?.number()?;
+        let column = |bounds: &[i32]| {
+            let entries = bounds[0] as usize..bounds[1] as usize;
+            let (rows, values) = (stored.get(entries.clone())?, values.get(entries)?);
+            Some(Values::Sparse { rows, values, absent })
+        };
+        let columns = sparse.get("p")?.integers()?.windows(2).map(column);
+        return columns.collect::<Option<_>>().ok_or_else(|| sparse.malformed());
+    }
+    Ok(engine.get("table")?.map(|part| split_columns(part, rows))?.concat())
+}
+
+fn split_columns(part: Value, rows: usize) -> Result<Vec<Values>> {
+    match (part.doubles(), part.integers()) {
+        (Ok(values), _) => Ok(values.chunks_exact(rows).map(Values::Real).collect()),
+        (_, Ok(values)) => Ok(values.chunks_exact(rows).map(Values::Integer).collect()),
+        (Err(error), _) => Err(error),
+    }
+}
+
+/// `own_link` is the one that the model's file names, for when R names none.
+pub fn read_output(engine: Value, own_link: Link) -> Result<Output> {
+    let pick = |&position: &i32| match position {
+        ..=0 => Pick::Complement,
+        _ => Pick::Score(position as usize - 1),
+    };
+    let picks = engine.optional("picks").map(Value::integers).transpose()?;
+    Ok(Output {
+        link: engine.optional("link").map_or(Ok(own_link), read_link)?,
+        picks: picks.map(|picks| picks.iter().map(pick).collect()),
+        cutoffs: engine.optional("cutoffs").map(Value::doubles).transpose()?.map(<[f64]>::to_vec),
+    })
+}
+
+/// By the names of R's families, and then those for other libraries.
+fn read_link(name: Value) -> Result<Link> {
+    Ok(match name.text()? {
+        "identity" => Link::Identity,
+        "log" => Link::GlmLog,
+        "logit" => Link::GlmLogit,
+        "probit" => Link::Probit,
+        "cloglog" => Link::Cloglog,
+        "cauchit" => Link::Cauchit,
+        "inverse" => Link::Power(-1.0),
+        "sqrt" => Link::Power(2.0),
+        "1/mu^2" => Link::Power(-0.5),
+        "exp" => Link::Exp,
+        "logistic" => Link::Logistic(1.0),
+        "double logistic" => Link::Logistic(2.0),
+        "softmax" => Link::Softmax,
+        other => return Err(pfi_core::Error::Model(format!("link {other} is not supported"))),
+    })
+}

@@ -1,0 +1,4 @@
+library(testthat)
+library(pfi)
+
+test_check("pfi")

@@ -1,0 +1,90 @@
+train <- mixed_data(200)
+test <- mixed_data(seed = 2)
+
+test_that("losses equal scikit-learn's", {
+  python <- python_answers()$losses
+  expect_all <- function(expected, y, prediction) {
+    for (name in names(expected)) {
+      expect_equal(get(name)(y, prediction, python$weights), expected[[name]], tolerance = 1e-12, label = name)
+    }
+  }
+  expect_all(python$numeric, python$y, python$prediction)
+  expect_all(python$two, python$binary, python$score)
+  expect_all(python$three, python$classes, python$shares)
+  expect_all(list(hinge_loss = python$hinge_two), python$binary, python$decisions[, 1])
+  expect_all(list(hinge_loss = python$hinge_three), python$classes, python$decisions)
+  expect_equal(pinball_loss(0.9)(python$y, python$prediction, python$weights), python$pinball_90)
+  expect_equal(roc_auc_score(python$classes, python$shares), python$auc_three)
+})
+
+test_that("the concordance index equals survival's, with ties and weights", {
+  needs("survival")
+  y <- survival::Surv(test$k, test$two == "yes")
+  expected <- survival::concordance(y ~ test$a, weights = test$b, reverse = TRUE)$concordance
+  expect_equal(concordance_index(y, test$a, test$b), expected)
+})
+
+test_that("yardstick metrics give yardstick's values, and a useful feature is positive", {
+  needs("yardstick", "nnet")
+  permutations <- some_permutations(nrow(test))
+  agrees <- function(model, y, name, predict) {
+    metric <- getExportedValue("yardstick", name)
+    sign <- if (attr(metric, "direction") == "maximize") -1 else 1
+    by_vector <- function(y, prediction) sign * getExportedValue("yardstick", paste0(name, "_vec"))(y, prediction)
+    result <- pfi_importance(model, test, loss = metric, permutations = permutations)
+    expect_equal(result$importance, brute_force(predict, test, y, by_vector, permutations, c("a", "f")), label = name)
+    expect_gt(result$importance[1], 0)
+  }
+  model <- lm(y ~ a + f, train)
+  for (name in c("rmse", "mae", "rsq_trad", "huber_loss", "ccc")) {
+    agrees(model, test$y, name, function(X) predict(model, X))
+  }
+  for (outcome in c("two", "three")) {
+    model <- nnet::multinom(reformulate(c("a", "f"), outcome), train, trace = FALSE)
+    shares <- function(X) if (outcome == "two") 1 - predict(model, X, "probs") else predict(model, X, "probs")
+    for (name in c("mn_log_loss", "brier_class", "roc_auc", "pr_auc")) agrees(model, test[[outcome]], name, shares)
+    for (name in c("accuracy", "f_meas")) agrees(model, test[[outcome]], name, function(X) predict(model, X))
+  }
+  set <- yardstick::metric_set(yardstick::rmse, yardstick::mape)
+  expect_identical(unique(pfi_importance(lm(y ~ a, train), test, loss = set)$loss), c("rmse", "mape"))
+})
+
+test_that("several losses equal each one alone, and scores have no ratio", {
+  model <- glm(two ~ a + f, binomial, train)
+  names <- c("log_loss", "auc", "accuracy", "brier")
+  together <- pfi_importance(model, test, loss = names, random_state = 1)
+  for (name in names) {
+    alone <- pfi_importance(model, test, loss = name, random_state = 1)
+    expect_equal(together$importance[together$loss == name], alone$importance)
+    expect_equal(baseline_loss(together)[[name]], baseline_loss(alone))
+    expect_gt(alone$importance[1], 0)
+    expect_identical(anyNA(alone$ratio), name %in% c("auc", "accuracy"))
+  }
+})
+
+test_that("a loss written in R may give a value per row or one number", {
+  model <- lm(y ~ a + f, train)
+  losses <- list(
+    "mae", rows = function(y, prediction) abs(y - prediction),
+    whole = function(y, prediction, weights) weighted.mean(abs(y - prediction), if (missing(weights)) y^0 else weights)
+  )
+  result <- pfi_importance(model, test, loss = losses, weights = "b")
+  by_loss <- split(as.data.frame(result), result$loss)
+  expect_equal(by_loss$rows[c("importance", "std_error")], by_loss$mae[c("importance", "std_error")], ignore_attr = TRUE)
+  expect_equal(by_loss$whole$importance, by_loss$mae$importance)
+  expect_identical(by_loss$whole$std_error, c(NA_real_, NA_real_))
+  expect_output(print(result), "No intervals")
+  expect_error(pfi_importance(model, test, loss = plain_mse, weights = "b"), "weights", class = "pfi_error_loss")
+  expect_error(pfi_importance(model, test, loss = function(y, prediction) 1:2), class = "pfi_error_loss")
+})
+
+test_that("a probability of zero for the true class gives a finite log loss", {
+  expect_equal(log_loss(factor(c("a", "b")), c(0, 0)), -log(.Machine$double.eps) / 2)
+})
+
+test_that("a loss and a method that do not fit are an error naming both", {
+  expect_error(pfi_importance(lm(y ~ a, train), test, loss = "accuracy", method = "predict"),
+               "accuracy.*predict", class = "pfi_error_method")
+  expect_error(pfi_importance(glm(two ~ a, binomial, train), test, loss = "log_loss", method = "decision_function"),
+               "log_loss.*decision_function", class = "pfi_error_method")
+})

@@ -44,6 +44,7 @@ dependencies:
   - r-tibble
   - r-yardstick
   # Development
+  - air
   - pandoc
   - qpdf
   - r-callr

@@ -25,25 +25,30 @@ from_core <- function(outcome, groups = NULL, losses = NULL) {
 
 # The threads and the progress bar for one call into Rust. The bar ends with `frame`.
 core_control <- function(n_jobs, frame = parent.frame()) {
+  list(threads = thread_count(n_jobs), progress = progress_reporter("Scoring", frame))
+}
+
+# Returns `function(done)`, which shows the share done once that has taken a while.
+progress_reporter <- function(label, frame = parent.frame()) {
   force(frame)
   show_at <- proc.time()[[3]] + getOption("cli.progress_show_after", 2)
   bar <- NULL
-  progress <- function(done) {
-    if (is.null(bar) && proc.time()[[3]] >= show_at) {
-      bar <<- cli::cli_progress_bar("Scoring", total = 1000, current = FALSE, .envir = frame)
-      cli::cli_progress_update(set = floor(999 * done), id = bar, force = TRUE)
-    } else if (!is.null(bar)) {
-      cli::cli_progress_update(set = floor(999 * done), id = bar)
+  function(done) {
+    is_new <- is.null(bar) && proc.time()[[3]] >= show_at
+    if (is_new) {
+      bar <<- cli::cli_progress_bar(label, total = 1000, current = FALSE, .envir = frame)
+    }
+    if (!is.null(bar)) {
+      cli::cli_progress_update(set = floor(999 * done), id = bar, force = is_new)
     }
   }
-  list(threads = thread_count(n_jobs), progress = progress)
 }
 
 # `n_jobs` (a count or NULL) as a number of threads.
 thread_count <- function(n_jobs) {
   checking <- nzchar(Sys.getenv("_R_CHECK_PACKAGE_NAME_")) ||
     !tolower(Sys.getenv("_R_CHECK_LIMIT_CORES_")) %in% c("", "false")
-  n_jobs %||% min(core_available_threads(), if (checking) 2L)
+  if (worker$active) 1L else n_jobs %||% min(core_available_threads(), if (checking) 2L)
 }
 
 # The working memory of a call, in bytes.
@@ -51,4 +56,9 @@ memory_budget <- function() {
   megabytes <- getOption("pfi.memory_mb", 256)
   check_between(megabytes, "options(pfi.memory_mb)", 0, Inf)
   megabytes * 2^20
+}
+
+# Cuts positions with these sizes in `bytes` into runs that each fit half of the memory budget.
+runs_within_budget <- function(bytes) {
+  unname(split(seq_along(bytes), (cumsum(bytes) - bytes[1]) %/% (memory_budget() / 2)))
 }

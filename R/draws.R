@@ -27,7 +27,7 @@ drawn_values <- function(column, draws, pool) {
   if (!is.null(pool)) {
     return(vctrs::vec_slice(pool, draws))
   }
-  draws <- as.vector(draws, typeof(column))
+  draws <- as.vector(replace(draws, is.nan(draws), NA), typeof(column))
   attributes(draws) <- attributes(unname(vctrs::vec_slice(column, 0L)))
   draws
 }

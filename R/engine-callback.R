@@ -1,31 +1,46 @@
 # Scores the groups at positions `chosen` through the model's predict function.
-run_callback <- function(problem, job, chosen, n_jobs) {
+run_callback <- function(problem, job, chosen, object) {
   data <- problem$data
   columns <- problem$columns[chosen]
   independent <- problem$independent %||%
     is_batch_independent(problem$predictor, data, problem$prediction)
-  runner <- batch_runner(data, columns, job$samplers[chosen], problem$predictor)
+  shared <- list(data = data, columns = columns, pools = sampler_pools(job$samplers[chosen]),
+                 model = portable_model(problem, object))
+  queue <- task_queue(batch_runner, shared, user_code(object, problem$adapter))
   engine <- list(
     baseline = problem$baseline,
     batch_rows = if (independent) problem$batch_size,
     value_keys = function(group) value_keys(data, columns[[group]]),
-    window = 1,
-    submit = runner,
-    collect = function(prediction) encode_prediction(prediction, problem$target)
+    window = queue$window,
+    submit = queue$submit,
+    collect = function(handle) encode_prediction(queue$collect(handle), problem$target)
   )
   # The other half is for the batches and what the model makes of them.
   job$memory <- job$memory / 2
   job$samplers <- core_samplers(job$samplers[chosen], seq_along)
   job$exact_limit <- limits$exact_callback
-  outcome <- core_callback_importance(job, engine, core_control(n_jobs))
+  outcome <- core_callback_importance(job, engine, core_control(object$n_jobs))
   from_core(outcome, names(columns), loss_names(problem))
 }
 
+# What `call_model()` needs. A built-in adapter's functions hold the model once more, so daemons
+# are sent the method's name instead.
+portable_model <- function(problem, object) {
+  model <- environment(problem$predictor)$model
+  is_built_in <- problem$method != "function" && identical(topenv(environment(model$predict)), topenv())
+  if (has_daemons() && is_built_in) {
+    model[c("predict", "options")] <- list(problem$method, object$adapter_options)
+  }
+  model
+}
+
 # Returns `function(batch)`, which builds a batch and predicts it.
-batch_runner <- function(data, columns, samplers, predictor) {
+batch_runner <- function(data, columns, pools, model) {
+  if (is.character(model$predict)) {
+    model$predict <- load_adapter(model$estimator, model$options)[[model$predict]]
+  }
   build <- batch_builder(data, columns)
-  use <- function(built) predict_all(predictor, built)
-  pools <- sampler_pools(samplers)
+  use <- function(built) check_prediction_rows(call_model(built, model), nrow(built))
   function(batch) build(with_pools(batch, pools), use)
 }
 

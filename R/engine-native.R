@@ -20,42 +20,46 @@ decline_native <- function(reason, .envir = parent.frame()) {
   stop(errorCondition(text, class = "pfi_declined"))
 }
 
-# The `groups` that ran natively, their `estimates`, and the `reason` that others did not.
-try_native <- function(problem, job, object) {
-  outcome <- tryCatch(
-    run_native(problem, job, object),
-    pfi_declined = function(error) list(reason = conditionMessage(error))
-  )
-  if (object$engine == "native" && length(outcome$groups) == 0) {
-    stop_pfi("native", c(
-      "{.code engine = \"native\"} cannot be used: {outcome$reason}.",
-      i = "{.code engine = \"auto\"} calls the model in R instead."
-    ))
-  }
-  outcome
+# The imported `model`, the `groups` that it can score, and the `reason` that it cannot score others.
+# `is_drawn` says that values are drawn, not swapped.
+plan_native <- function(problem, object, is_drawn) {
+  or_callback(object, {
+    model <- import_model(problem, object$estimator)
+    columns <- model$columns
+    is_blocked <- seq_len(ncol(problem$data)) %in% c(columns$tangled, if (is_drawn) columns$owners[!columns$direct])
+    blocked <- vapply(problem$columns, function(group) any(is_blocked[group]), logical(1))
+    reason <- if (any(blocked)) {
+      paste(toString(names(which(blocked)), width = 60), "in an interaction, an offset or a transformation")
+    }
+    if (all(blocked)) {
+      decline_native("{reason}")
+    }
+    list(model = model, groups = unname(which(!blocked)), reason = reason)
+  })
 }
 
-run_native <- function(problem, job, object) {
-  model <- import_model(problem, object$estimator)
-  blocked <- model$columns$tangled
-  if (!all(vapply(job$samplers, is.null, logical(1)))) {
-    blocked <- c(blocked, model$columns$owners[!model$columns$direct])
-  }
-  is_blocked <- seq_len(ncol(problem$data)) %in% blocked
-  chosen <- which(!vapply(problem$columns, function(group) any(is_blocked[group]), logical(1)))
-  reason <- if (length(chosen) < length(problem$columns)) {
-    others <- names(problem$columns)[setdiff(seq_along(problem$columns), chosen)]
-    paste(toString(others, width = 60), "in an interaction, an offset or a transformed term")
-  }
-  if (length(chosen) == 0) {
-    decline_native("{reason}")
-  }
-  engine <- native_engine(model, problem, chosen, job$samplers[chosen])
-  job$samplers <- core_samplers(job$samplers[chosen], unclass)
-  job$exact_limit <- limits$exact_native
-  outcome <- core_native_importance(job, engine, core_control(object$n_jobs))
-  estimates <- from_core(outcome, names(problem$columns)[chosen], loss_names(problem))
-  list(groups = chosen, estimates = estimates, reason = reason)
+# Scores the `chosen` groups of a `plan`, and returns it with their `part`; or a plan for no groups.
+try_native <- function(plan, problem, job, chosen, object) {
+  or_callback(object, {
+    engine <- native_engine(plan$model, problem, chosen, job$samplers[chosen])
+    job$samplers <- core_samplers(job$samplers[chosen], unclass)
+    job$exact_limit <- limits$exact_native
+    outcome <- core_native_importance(job, engine, core_control(object$n_jobs, environment()))
+    estimates <- from_core(outcome, names(problem$columns)[chosen], loss_names(problem))
+    replace(plan, "part", list(list(list(engine = "native", groups = chosen, estimates = estimates))))
+  })
+}
+
+or_callback <- function(object, code) {
+  tryCatch(code, pfi_declined = function(error) {
+    if (object$engine == "native") {
+      stop_pfi("native", c(
+        "{.code engine = \"native\"} cannot be used: {conditionMessage(error)}.",
+        i = "{.code engine = \"auto\"} calls the model in R instead."
+      ))
+    }
+    list(reason = conditionMessage(error))
+  })
 }
 
 import_model <- function(problem, estimator) {
@@ -88,15 +92,10 @@ or_decline <- function(code) {
 # What the core needs to run `model` on the `chosen` groups, whose `samplers` may be NULL.
 native_engine <- function(model, problem, chosen, samplers) {
   groups <- problem$columns[chosen]
-  owned <- split(seq_along(model$columns$owners),
-                 factor(model$columns$owners, seq_len(ncol(problem$data))))
-  counts <- lengths(owned, use.names = FALSE)
   c(
-    core_columns(model$columns), model[c("trees", "coefficients", "scores", "link")],
-    native_output(model, problem),
+    core_columns(model$columns), group_members(model$columns, groups, ncol(problem$data)),
+    model[c("trees", "coefficients", "scores", "link")], native_output(model, problem),
     list(
-      members = lapply(groups, function(group) as.integer(unlist(owned[group], use.names = FALSE))),
-      samplers = lapply(groups, function(group) rep.int(seq_along(group), counts[group])),
       check_rows = min(max(128, 2 * length(groups)), 1024, problem$batch_size),
       check = native_check(problem, groups, samplers, model$tolerance)
     )
@@ -126,12 +125,12 @@ native_output <- function(model, problem) {
 
 # Returns the function that the core calls with its own predictions, before any scoring.
 native_check <- function(problem, groups, samplers, tolerance) {
+  # The core draws categories as the codes that the model reads, so no pool decodes them.
+  pools <- lapply(samplers, lapply, function(sampler) NULL)
   function(batch, predicted, baseline) {
     if (!same_predictions(baseline, problem$baseline, tolerance)) {
       decline_native("the import does not reproduce the model's predictions")
     }
-    # Categories were drawn as the codes that the model reads.
-    pools <- lapply(sampler_pools(samplers), lapply, function(pool) NULL)
     build <- batch_builder(problem$data, groups)
     expected <- or_decline(build(with_pools(batch, pools), function(built) {
       encode_prediction(predict_all(problem$predictor, built), problem$target)

@@ -94,3 +94,16 @@ fit_parts <- function(object, training) {
 fit_parts.default <- function(object, training) {
   object
 }
+
+training_view <- function(object, training) {
+  new_view(object, load_adapter(object$estimator, object$adapter_options), training$X, training$reserved)
+}
+
+# What is fitted for a group belongs to its columns, wherever later data have them.
+name_groups <- function(object, X) {
+  if (is.list(object$features_groups)) {
+    names <- column_names(X)
+    object$features_groups <- lapply(resolve_groups(object$features_groups, names), function(group) names[group])
+  }
+  object
+}

@@ -77,37 +77,62 @@ measure.pfi_pfi <- function(object, request) {
   measure_perturbed(object, new_problem(object, request), request)
 }
 
-# Runs the engines on a problem. `samplers` has an entry for each group under conditional sampling.
-measure_perturbed <- function(object, problem, request, samplers = NULL) {
+# Runs the engines on a problem. Conditional sampling gives `draws`, from `sampler_source()`.
+measure_perturbed <- function(object, problem, request, draws = NULL) {
   job <- new_job(object, problem, request)
-  job$samplers <- samplers %||% vector("list", length(problem$groups))
-  native <- if (object$engine != "predict") try_native(problem, job, object)
-  rest <- setdiff(seq_along(problem$groups), native$groups)
-  estimates <- native$estimates
-  if (length(rest) > 0) {
-    called <- run_callback(problem, job, rest, object$n_jobs)
-    estimates <- merge_estimates(list(estimates, called), list(native$groups, rest))
+  all <- seq_along(problem$groups)
+  runs <- if (is.null(draws)) list(all) else runs_within_budget(draws$bytes * job$rows)
+  job$memory <- job$memory / if (length(runs) > 1) 2 else 1
+  native <- if (object$engine != "predict") plan_native(problem, object, !is.null(draws))
+  parts <- list()
+  for (groups in runs) {
+    job$samplers <- vector("list", length(all))
+    if (!is.null(draws)) {
+      job$samplers[groups] <- draws$make(groups)
+    }
+    chosen <- intersect(groups, native$groups)
+    if (length(chosen) > 0) {
+      native <- try_native(native, problem, job, chosen, object)
+      parts <- c(parts, native$part)
+    }
+    rest <- setdiff(groups, native$groups)
+    if (length(rest) > 0) {
+      parts <- c(parts, list(list(engine = "predict", groups = rest, estimates = run_callback(problem, job, rest, object))))
+    }
   }
-  engines <- c(if (length(native$groups) > 0) "native", if (length(rest) > 0) "predict")
-  engine <- list(engine = paste(engines, collapse = " and "), reason = native$reason)
-  new_result(object, problem, job, estimates, engine)
+  field <- function(name) lapply(parts, `[[`, name)
+  details <- list(engine = engine_label(field("engine")), engine_reason = native$reason)
+  new_result(object, problem, job, merge_estimates(field("estimates"), field("groups")), details)
+}
+
+engine_label <- function(engines) {
+  paste(intersect(c("native", "predict"), unlist(engines)), collapse = " and ")
 }
 
 # Puts together the `parts` that the core returned for several sets of `groups`.
 merge_estimates <- function(parts, groups) {
-  if (length(groups[[1]]) == 0) {
-    return(parts[[2]])
+  if (length(parts) == 1) {
+    return(parts[[1]])
   }
   positions <- order(unlist(groups))
-  Map(function(first, second) {
-    as.vector(matrix(c(first, second), ncol = length(positions))[, positions])
-  }, parts[[1]], parts[[2]])
+  lapply(rlang::set_names(names(parts[[1]])), function(name) {
+    values <- unlist(lapply(parts, `[[`, name), use.names = FALSE)
+    as.vector(matrix(values, ncol = length(positions))[, positions])
+  })
+}
+
+# Refuses the arguments of `importance()` that a method has no use for.
+refuse_arguments <- function(object, request, names) {
+  given <- names[!vapply(request[names], function(value) is.null(value) || isFALSE(value), logical(1))]
+  if (length(given) > 0) {
+    stop_pfi("argument", "{.fn {object$name}} does not take {.arg {given}}.")
+  }
 }
 
 # What the core needs to know of a problem, whatever the engine.
 new_job <- function(object, problem, request) {
   rows <- length(problem$rows)
-  count <- object$n_permutations
+  count <- object$n_permutations %||% 0
   permutations <- request$permutations
   if (!is.null(permutations)) {
     permutations <- check_permutations(permutations, rows, problem$strata, problem$dropped)
@@ -128,7 +153,7 @@ new_job <- function(object, problem, request) {
   }
   list(
     rows = rows, losses = problem$losses, weights = problem$weights, strata = problem$strata,
-    seed = problem$seed, n_permutations = count, permutations = permutations,
+    seed = problem$seed, n_permutations = as.double(count), permutations = permutations,
     keep_rows = request$keep_rows, keep_pseudo_values = needs_sample(object$statistical_test),
     memory = memory_budget(),
     foreign = function(index, predictions) problem$losses[[index]]$evaluate(predictions)

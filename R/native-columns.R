@@ -76,3 +76,12 @@ core_columns <- function(columns) {
   }
   c(parts, columns[c("positions", "lookups", "absent")])
 }
+
+# For each of `groups` (positions among `count` data columns): the model columns that it moves,
+# and for each of those which of the group's columns it follows.
+group_members <- function(columns, groups, count) {
+  owned <- split(seq_along(columns$owners), factor(columns$owners, seq_len(count)))
+  counts <- lengths(owned, use.names = FALSE)
+  list(members = lapply(groups, function(group) as.integer(unlist(owned[group], use.names = FALSE))),
+       samplers = lapply(groups, function(group) rep.int(seq_along(group), counts[group])))
+}

@@ -2,11 +2,8 @@
 
 # Returns the argument's `values` and the `columns` of `X` that it named.
 row_argument <- function(value, X, arg) {
-  names <- column_names(X)
-  is_names <- is.character(value) && is.null(dim(value)) && length(value) > 0 &&
-    (length(value) == 1 || (all(value %in% names) && !anyDuplicated(value)))
-  if (is_names) {
-    columns <- named_columns(value, names, arg)
+  if (names_columns(value, X)) {
+    columns <- named_columns(value, column_names(X), arg)
     values <- stats::setNames(columns_at(X, columns), value)
     value <- if (length(values) == 1) values[[1]] else vctrs::new_data_frame(values)
     return(list(values = value, columns = columns))
@@ -22,6 +19,11 @@ row_argument <- function(value, X, arg) {
     value <- value[[1]]
   }
   list(values = value, columns = integer())
+}
+
+names_columns <- function(value, X) {
+  is.character(value) && is.null(dim(value)) && length(value) > 0 &&
+    (length(value) == 1 || (all(value %in% column_names(X)) && !anyDuplicated(value)))
 }
 
 # The outcome's `values` (a vector, a numeric matrix or a Surv) and its `columns` in `X`.

@@ -18,6 +18,30 @@
 #' | Values kept in a result (features x losses x permutations, or x rows) | 500 million |
 #' | Predictions for `n_permutations = Inf` through `predict()` | 10 billion |
 #' | The same on a native engine | 1 trillion |
+#' | Numeric columns plus categories in [CFI()] and [feature_dependence()] | 5,000 |
+#'
+#' @section Workers:
+#' After `mirai::daemons(4)`, predict calls, folds and LOCO refits are spread over
+#' the daemons, with the same results as in one process. Otherwise no process is
+#' started. Native engines use threads instead, so they need no daemons.
+#'
+#' Each daemon needs pfi and the model's packages installed. It is sent the model
+#' and the data once for each call, together with the global objects that your
+#' functions name. It runs one thread, and has a memory budget of its own. Its
+#' warnings, messages and errors are signalled in your session.
+#'
+#' For a cluster, connect the daemons before the call:
+#'
+#' ```r
+#' mirai::daemons(
+#'   url = mirai::host_url(),
+#'   remote = mirai::ssh_config(c("ssh://node1", "ssh://node2"))
+#' )
+#' ```
+#'
+#' `mirai::cluster_config()` does the same for Slurm and other schedulers. A
+#' threaded BLAS is sized when R starts, so set `OPENBLAS_NUM_THREADS=1` or its
+#' like before starting the daemons.
 #'
 #' @section Progress:
 #' A progress bar appears after `getOption("cli.progress_show_after")` seconds.
@@ -32,7 +56,8 @@ limits <- list(
   permutations = 1e6,
   kept_values = 5e8,
   exact_callback = 1e10,
-  exact_native = 1e12
+  exact_native = 1e12,
+  design_terms = 5000
 )
 
 # The layout of saved method objects and results. See "Stored objects" in docs/architecture.md.

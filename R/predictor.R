@@ -3,12 +3,16 @@
 # Returns `function(data)`, which predicts rows of an aligned table.
 # `predict` is `function(estimator, X)`; `inputs` comes from `align_columns()`.
 new_predictor <- function(predict, estimator, inputs, container, seed) {
-  # The closure may travel to workers, so it holds these values and no caller's frame.
-  rlang::new_function(alist(data = ), quote(call_model(data, model)), rlang::env(
-    topenv(),
-    model = list(predict = predict, estimator = estimator, inputs = inputs,
-                 container = container, seed = seed)
-  ))
+  model <- list(predict = predict, estimator = estimator, inputs = inputs, container = container, seed = seed)
+  function(data) call_model(data, model)
+}
+
+# The predictor for a `view`, through the user's `own` function or the adapter's `method`.
+view_predictor <- function(own, method, estimator, adapter, view, seed) {
+  if (method == "function") {
+    return(new_predictor(own, estimator, view$inputs, "as given", seed))
+  }
+  new_predictor(adapter[[method]], estimator, view$inputs, adapter$container, seed)
 }
 
 call_model <- function(data, model) {

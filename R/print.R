@@ -54,7 +54,11 @@ loss_lines <- function(loss, rows, info) {
              " against ", number(loss$constant), ". Its importances say little about the outcome.")
     },
     if (anyNA(rows[["std_error"]])) {
-      "No intervals: this loss gives one number for all rows, so its sampling error is unknown."
+      paste("No intervals:", if (info$method == "MDA") {
+        "trees share their training rows, so their spread is not a sampling error."
+      } else {
+        "this loss gives one number for all rows, so its sampling error is unknown."
+      })
     }
   )
 }
@@ -62,9 +66,10 @@ loss_lines <- function(loss, rows, info) {
 table_lines <- function(rows, n) {
   hidden <- nrow(rows) - n
   rows <- utils::head(rows[order(-rows$importance), ], n)
-  shown <- setdiff(names(rows), c(key_columns, "mc_error", if (all(is.na(rows[["ratio"]]))) "ratio"))
+  shown <- setdiff(names(Filter(function(values) !all(is.na(values)), rows)), key_columns)
+  shown <- setdiff(shown, if ("std_error" %in% shown) "mc_error")
   # One number of decimals for all columns on the loss's scale, so that they can be compared.
-  on_scale <- intersect(c("importance", "std_error", "conf_low", "conf_high"), shown)
+  on_scale <- intersect(c("importance", "mc_error", "std_error", "conf_low", "conf_high"), shown)
   cells <- lapply(rows[shown], format, digits = 3)
   cells[on_scale] <- lapply(rows[on_scale], format_on_scale, max(abs(rows$importance)))
   if ("p_value" %in% shown) {

@@ -11,7 +11,7 @@ new_problem <- function(object, request) {
   X <- request$X
   custom <- is.function(object$method)
   adapter <- load_adapter(object$estimator, object$adapter_options)
-  if (!identical(object$engine, "predict")) {
+  if (isTRUE(object$engine != "predict")) {
     adapter$check_model(object$estimator)
   }
   losses <- load_losses(object$loss)
@@ -23,14 +23,9 @@ new_problem <- function(object, request) {
   reserved <- unique(c(outcome$columns, weights$columns, strata$columns))
   outcome <- adapter$read_outcome(list(y = outcome$values, weights = check_weights(weights$values)))
 
-  problem <- align_columns(X, adapter, object$columns, reserved, custom)
-  problem$groups <- resolve_groups(object$features_groups, column_names(X), problem$features)
-  problem$columns <- map_groups(problem$groups, match(seq_len(ncol(X)), problem$source))
-  problem[c("adapter", "method", "seed")] <- list(adapter, method, request$seed)
-  problem$predictor <- new_predictor(
-    if (custom) object$method else adapter[[method]], object$estimator, problem$inputs,
-    if (custom) "as given" else adapter$container, request$seed
-  )
+  problem <- new_view(object, adapter, X, reserved)
+  problem[c("adapter", "method", "seed", "reserved")] <- list(adapter, method, request$seed, reserved)
+  problem$predictor <- view_predictor(object$method, method, object$estimator, adapter, problem, request$seed)
   problem$batch_size <- batch_size(problem$data)
   problem <- keep_usable_rows(problem, rowSums(as.matrix(is.na(outcome$y))) == 0)
   problem$weights <- check_weights(outcome$weights[problem$rows])
@@ -42,6 +37,14 @@ new_problem <- function(object, request) {
     check_outcome_scale(problem$target$y[[1]], problem$baseline, adapter, X, problem$rows)
   }
   problem
+}
+
+# `X` as the model of `object` reads it, with the `groups` and `columns` to score.
+new_view <- function(object, adapter, X, reserved) {
+  view <- align_columns(X, adapter, object$columns, reserved, is.function(object$method))
+  view$groups <- resolve_groups(object$features_groups, column_names(X), view$features)
+  view$columns <- map_groups(view$groups, match(seq_len(ncol(X)), view$source))
+  view
 }
 
 # The most rows for one predict call. A model makes several copies of what it is given.
@@ -71,11 +74,14 @@ keep_usable_rows <- function(problem, usable) {
     stop_pfi("prediction", "The model must give finite predictions, but some for {.arg X} are not.")
   }
   problem$dropped <- all_rows - length(problem$rows)
-  if (problem$dropped > 0) {
-    inform_pfi("rows", "Left out {problem$dropped} of {all_rows} rows, which have no outcome
-                        or no prediction.")
-  }
+  inform_dropped(problem$dropped, all_rows)
   problem
+}
+
+inform_dropped <- function(dropped, rows) {
+  if (dropped > 0) {
+    inform_pfi("rows", "Left out {dropped} of {rows} rows, which have no outcome or no prediction.")
+  }
 }
 
 # Adds `prediction`. Large data go in batches, which settles `independent` on the way.

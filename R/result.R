@@ -31,8 +31,9 @@ NULL
 
 key_columns <- c("feature", "loss", "output")
 
-# `estimates` is what the core returned, by group and then by loss. `engine` says what ran.
-new_result <- function(object, problem, job, estimates, engine) {
+# `estimates` is what the core returned, by group and then by loss. 
+# `details` holds the `engine` that ran, and whatever else the method records.
+new_result <- function(object, problem, job, estimates, details) {
   field <- function(name, type) vapply(problem$losses, `[[`, type, name)
   losses <- vctrs::df_list(
     loss = field("name", ""),
@@ -42,11 +43,13 @@ new_result <- function(object, problem, job, estimates, engine) {
   )
   info <- list(
     format = format_version, method = object$name, losses = vctrs::new_data_frame(losses),
-    n_rows = job$rows, n_dropped = problem$dropped, n_permutations = job$n_permutations,
+    n_rows = job$rows, n_dropped = problem$dropped, n_given = job$rows + problem$dropped,
+    n_permutations = if (job$n_permutations > 0) job$n_permutations,
     n_strata = max(1L, problem$strata), seed = problem$seed, df = job$rows - 1,
-    engine = engine$engine, engine_reason = engine$reason, scale = "loss increase",
-    by_permutation = matrix(estimates$by_permutation, ncol = length(estimates$importance))
+    scale = loss_scale, has_ratio = TRUE,
+    by_permutation = matrix(as.double(estimates$by_permutation), ncol = length(estimates$importance))
   )
+  info[names(details)] <- details
   if (job$keep_rows) {
     info$by_row <- matrix(estimates$by_row, job$rows)
     info$rows <- vctrs::new_data_frame(vctrs::df_list(
@@ -67,7 +70,7 @@ assemble_result <- function(features, estimates, info) {
   importance <- estimates$importance
   std_error <- not_nan(estimates$std_error)
   margin <- stats::qt(0.975, info$df) * std_error
-  has_ratio <- !losses$is_score & losses$baseline > 0
+  has_ratio <- info$has_ratio & !losses$is_score & losses$baseline > 0
   columns <- vctrs::df_list(
     feature = rep(features, each = nrow(info$losses)), loss = losses$loss, output = losses$output,
     importance = importance,

@@ -25,7 +25,32 @@ A call past one of these is refused before any work is done.\tabular{ll}{
    Values kept in a result (features x losses x permutations, or x rows) \tab 500 million \cr
    Predictions for \code{n_permutations = Inf} through \code{predict()} \tab 10 billion \cr
    The same on a native engine \tab 1 trillion \cr
+   Numeric columns plus categories in \code{\link[=CFI]{CFI()}} and \code{\link[=feature_dependence]{feature_dependence()}} \tab 5,000 \cr
 }
+}
+
+\section{Workers}{
+
+After \code{mirai::daemons(4)}, predict calls, folds and LOCO refits are spread over
+the daemons, with the same results as in one process. Otherwise no process is
+started. Native engines use threads instead, so they need no daemons.
+
+Each daemon needs pfi and the model's packages installed. It is sent the model
+and the data once for each call, together with the global objects that your
+functions name. It runs one thread, and has a memory budget of its own. Its
+warnings, messages and errors are signalled in your session.
+
+For a cluster, connect the daemons before the call:
+
+\if{html}{\out{<div class="sourceCode r">}}\preformatted{mirai::daemons(
+  url = mirai::host_url(),
+  remote = mirai::ssh_config(c("ssh://node1", "ssh://node2"))
+)
+}\if{html}{\out{</div>}}
+
+\code{mirai::cluster_config()} does the same for Slurm and other schedulers. A
+threaded BLAS is sized when R starts, so set \code{OPENBLAS_NUM_THREADS=1} or its
+like before starting the daemons.
 }
 
 \section{Progress}{

@@ -54,3 +54,12 @@ friedman <- function(rows, columns = 6, seed = 1) {
   y <- 10 * sin(pi * X[, 1] * X[, 2]) + 20 * (X[, 3] - 0.5)^2 + 10 * X[, 4] + 5 * X[, 5]
   data.frame(X, y = y + rnorm(rows))
 }
+
+# Gaussian features, the first `correlated` of them correlated `rho`, and a linear outcome.
+linear_data <- function(rows, slopes, correlated = 0, rho = 0.9, noise = 1) {
+  X <- matrix(rnorm(rows * length(slopes)), rows, dimnames = list(NULL, paste0("x", seq_along(slopes))))
+  X[, seq_len(correlated)] <- sqrt(1 - rho) * X[, seq_len(correlated)] + sqrt(rho) * rnorm(rows)
+  data.frame(X, y = drop(X %*% slopes) + noise * rnorm(rows))
+}
+
+linear_learner <- function(X, y) lm(y ~ ., data.frame(X, y))

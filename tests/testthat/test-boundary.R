@@ -77,23 +77,17 @@ test_that("long runs show a progress bar", {
 
 test_that("the boundary survives a collection at every allocation", {
   skip_on_cran()
-  small <- data[1:6, ]
-  object <- PFI(lm(y ~ a + b, small), list("mse", function(y, prediction) abs(y - prediction)), n_permutations = 2)
-  request <- list(X = small, seed = 1, keep_rows = TRUE)
-  problem <- new_problem(object, request)
-  job <- c(new_job(object, problem, request), list(samplers = list(NULL, NULL)))
-  both <- function() list(run_callback(problem, job, 1:2, 1), run_native(problem, job, object))
-  expected <- both()
-  # Collections are slow in this process, with all its packages.
-  tortured <- in_new_process(problem = problem, job = job, object = object, function(problem, job, object) {
-    for (name in c("core_callback_importance", "core_native_importance")) {
-      suppressMessages(trace(name, quote(gctorture(TRUE)), exit = quote(gctorture(FALSE)),
+  runs <- function(data, torture) {
+    if (torture) {
+      suppressMessages(trace("core_callback_importance", quote(gctorture(TRUE)), exit = quote(gctorture(FALSE)),
                              print = FALSE, where = asNamespace("pfi")))
     }
-    compiler::enableJIT(0)
-    list(asNamespace("pfi")$run_callback(problem, job, 1:2, 1), asNamespace("pfi")$run_native(problem, job, object))
-  })
-  expect_identical(tortured, expected)
+    losses <- list("mse", function(y, prediction) abs(y - prediction))
+    pfi::pfi_importance(NULL, data, "y", loss = losses, method = function(estimator, X) X$a,
+                        features_groups = "a", n_permutations = 1, random_state = 1, keep_rows = TRUE)
+  }
+  # Collections are slow in this process, with all its packages.
+  expect_identical(in_new_process(runs, data[1:6, ], TRUE), runs(data[1:6, ], FALSE))
 })
 
 test_that("importance() works beside ranger's and randomForest's in any load order", {

@@ -9,12 +9,14 @@
 //! all rows of the second.
 
 pub mod column;
+pub mod conditional;
 pub mod engine;
 pub mod error;
 pub mod estimate;
 pub mod forest;
 pub mod loss;
 pub mod math;
+pub mod out_of_bag;
 pub mod output;
 pub mod pairs;
 pub mod perturbation;

@@ -35,11 +35,6 @@ pub fn read_forest(trees: Value, columns: usize, runtime: &Runtime) -> Result<Fo
     Ok(forest)
 }
 
-/// An empty slice for `NULL`.
-fn doubles_or_none(value: Value<'_>) -> Result<&[f64]> {
-    value.present().map_or(Ok(&[]), Value::doubles)
-}
-
 fn ranger(forest: Value) -> Result<Ranger> {
     let mut shares = forest.optional("shares").map(Value::items).transpose()?;
     let (columns, values) = (forest.get("columns")?.items()?, forest.get("values")?.items()?);
@@ -54,7 +49,7 @@ fn ranger(forest: Value) -> Result<Ranger> {
             missing: missing.first().copied().unwrap_or_default(),
             columns: columns.doubles()?,
             values: values.doubles()?,
-            shares: shares.map_or(Ok(Vec::new()), |leaves| leaves.map(doubles_or_none))?,
+            shares: shares.map_or(Ok(Vec::new()), |leaves| leaves.map(Value::doubles))?,
         })
     });
     Ok(Ranger {

@@ -20,7 +20,7 @@ impl Host for Session<'_> {
     }
 }
 
-/// The functions that `callback_engine()` makes in R.
+/// The functions that `run_callback()` makes in R.
 pub struct RPredictor<'a> {
     guard: &'a Guard,
     engine: Value<'a>,
@@ -78,5 +78,13 @@ impl Predictor for RPredictor<'_> {
         let predictions = self.guard.call(self.engine.get("collect")?, &[handle])?;
         store(Value::new(&predictions).doubles_of(size * self.outputs)?);
         Ok(())
+    }
+}
+
+/// Calls the `job`'s function for losses written in R.
+pub fn foreign_loss(guard: &Guard, job: Value) -> impl Fn(usize, &[f64]) -> Result<Vec<f64>> {
+    move |loss, predictions| {
+        let answer = guard.call(job.get("foreign")?, &[(loss + 1).into(), guard.doubles([predictions])?])?;
+        Value::new(&answer).doubles().map(<[f64]>::to_vec)
     }
 }

@@ -25,6 +25,7 @@ pub fn read_loss(loss: Value) -> Result<Loss> {
         "gamma_deviance" => (Row(Gamma), Mean),
         "log_loss" => (Row(Log), Mean),
         "brier" => (Row(Brier), Mean),
+        "shortfall" => (Row(Shortfall), Mean),
         "hinge" => (Row(Hinge), Mean),
         "error_rate" => (wrong_class, Mean),
         "accuracy" => (wrong_class, Complement),
@@ -47,13 +48,17 @@ pub fn read_loss(loss: Value) -> Result<Loss> {
     })
 }
 
+pub fn read_seed(job: Value) -> Result<u64> {
+    Ok(job.get("seed")?.number()? as i64 as u64)
+}
+
 pub fn read_schedule(job: Value) -> Result<Schedule> {
     let rows = job.get("rows")?.count()?;
     let count = job.get("n_permutations")?.number()?;
     Ok(match job.optional("permutations") {
         Some(given) => Schedule::Given(given.table(given.integers()?, rows)?),
         None if count.is_finite() => Schedule::Random {
-            seed: job.get("seed")?.number()? as i64 as u64,
+            seed: read_seed(job)?,
             count: count as usize,
         },
         None => Schedule::Exact,
@@ -75,7 +80,7 @@ pub fn read_job(job: Value) -> Result<Job> {
             pseudo_values: job.get("keep_pseudo_values")?.flag()?,
         },
         memory: job.get("memory")?.count()?,
-        exact_limit: job.get("exact_limit")?.number()?,
+        exact_limit: job.optional("exact_limit").map_or(Ok(0.0), Value::number)?,
     })
 }
 

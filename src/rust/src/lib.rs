@@ -1,22 +1,21 @@
 //! The boundary between R and `pfi-core`: conversions, and nothing else.
 
+mod conditional;
 mod forest;
 mod guard;
 mod host;
 mod job;
 mod native;
+mod out_of_bag;
 mod value;
 
 use extendr_api::{List, Robj, extendr, extendr_module};
 use guard::{Guard, guarded};
 use host::{RPredictor, Session};
 use pfi_core::engine::Engine;
-use pfi_core::engine::additive::Additive;
 use pfi_core::engine::callback::Callback;
-use pfi_core::engine::native::{NativeEngine, sample_pairs};
-use pfi_core::engine::trees::Trees;
+use pfi_core::engine::native::sample_pairs;
 use pfi_core::loss::Scorer;
-use pfi_core::output::Link;
 use pfi_core::pipeline;
 use pfi_core::runtime::{Runtime, available_threads};
 use pfi_core::tally::Baseline;
@@ -34,21 +33,9 @@ fn with_runtime(
     })
 }
 
-fn run_job(
-    guard: &Guard,
-    job: Value,
-    engine: &mut dyn Engine,
-    runtime: &Runtime,
-) -> pfi_core::Result<Robj> {
-    let foreign = |loss: usize, predictions: &[f64]| {
-        let answer =
-            guard.call(job.get("foreign")?, &[(loss + 1).into(), guard.doubles([predictions])?])?;
-        Value::new(&answer).doubles().map(<[f64]>::to_vec)
-    };
-    job::estimates_to_r(
-        guard,
-        &pipeline::importance(&job::read_job(job)?, engine, &foreign, runtime)?,
-    )
+fn run_job(guard: &Guard, job: Value, engine: &mut dyn Engine, runtime: &Runtime) -> pfi_core::Result<Robj> {
+    let foreign = host::foreign_loss(guard, job);
+    job::estimates_to_r(guard, &pipeline::importance(&job::read_job(job)?, engine, &foreign, runtime)?)
 }
 
 #[extendr]
@@ -71,7 +58,7 @@ fn core_callback_importance(job: Robj, engine: Robj, control: Robj) -> List {
 fn core_native_importance(job: Robj, engine: Robj, control: Robj) -> List {
     with_runtime(&control, |guard, runtime| {
         let (job, engine) = (Value::new(&job), Value::new(&engine));
-        let mut native = native_engine(job, engine, runtime)?;
+        let mut native = native::read_engine(job, engine, runtime)?;
         // R compares these with the library's own predictions, and jumps out if they differ.
         let (count, sampled) = (engine.get("check_rows")?.count()?, &*native);
         let (batch, predicted) = runtime.parallel(|_| Ok(sample_pairs(sampled, count)))?;
@@ -83,27 +70,14 @@ fn core_native_importance(job: Robj, engine: Robj, control: Robj) -> List {
     })
 }
 
-fn native_engine<'a>(
-    job: Value<'a>,
-    engine: Value<'a>,
-    runtime: &Runtime,
-) -> pfi_core::Result<Box<dyn NativeEngine + Send + 'a>> {
-    let rows = job.get("rows")?.count()?;
-    let inputs =
-        native::read_inputs(engine, rows, job::read_perturbations(job.get("samplers")?, rows)?)?;
-    let Some(trees) = engine.optional("trees") else {
-        let coefficients = engine.get("coefficients")?;
-        let coefficients = coefficients.table(coefficients.doubles()?, inputs.columns.len())?;
-        let scores = engine.get("scores")?.doubles_of(rows * coefficients.nrows())?;
-        let output = native::read_output(engine, Link::Identity)?;
-        return Ok(Box::new(Additive::new(inputs, coefficients, scores, output)));
-    };
-    let forest = forest::read_forest(trees, inputs.columns.len(), runtime)?;
-    let output = native::read_output(engine, forest.link)?;
-    let (slots, memory) = (job::read_schedule(job)?.count(), job.get("memory")?.count()?);
-    Ok(Box::new(
-        runtime.parallel(|progress| Trees::new(forest, inputs, output, slots, memory, progress))?,
-    ))
+#[extendr]
+fn core_paired_importance(job: Robj, before: Robj, after: Robj) -> List {
+    guarded(|guard| {
+        let (job, before) = (Value::new(&job), Value::new(&before).doubles()?);
+        let after = Value::new(&after).doubles()?.chunks_exact(before.len());
+        let foreign = host::foreign_loss(guard, job);
+        job::estimates_to_r(guard, &pipeline::paired(&job::read_job(job)?, before, after, &foreign)?)
+    })
 }
 
 #[extendr]
@@ -148,6 +122,9 @@ fn core_available_threads() -> i32 {
 
 extendr_module! {
     mod pfi;
+    use conditional;
+    use out_of_bag;
+    fn core_paired_importance;
     fn core_callback_importance;
     fn core_native_importance;
     fn core_check_trees;

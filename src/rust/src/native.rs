@@ -1,11 +1,38 @@
-//! A native engine's columns, groups and output, from the list that `native_engine()` makes in R.
+//! A native engine, from the list that `native_engine()` makes in R.
 
 use crate::value::Value;
+use crate::{forest, job};
+use pfi_core::engine::additive::Additive;
+use pfi_core::engine::trees::Trees;
+use pfi_core::runtime::Runtime;
 use pfi_core::Result;
 use pfi_core::column::{Coding, Column, Values};
-use pfi_core::engine::native::{Group, Inputs, Member};
+use pfi_core::engine::native::{Group, Inputs, Member, NativeEngine};
 use pfi_core::output::{Link, Output, Pick};
 use pfi_core::perturbation::Perturbation;
+
+pub fn read_engine<'a>(
+    job: Value<'a>,
+    engine: Value<'a>,
+    runtime: &Runtime,
+) -> Result<Box<dyn NativeEngine + Send + 'a>> {
+    let rows = job.get("rows")?.count()?;
+    let inputs =
+        read_inputs(engine, rows, job::read_perturbations(job.get("samplers")?, rows)?)?;
+    let Some(trees) = engine.optional("trees") else {
+        let coefficients = engine.get("coefficients")?;
+        let coefficients = coefficients.table(coefficients.doubles()?, inputs.columns.len())?;
+        let scores = engine.get("scores")?.doubles_of(rows * coefficients.nrows())?;
+        let output = read_output(engine, Link::Identity)?;
+        return Ok(Box::new(Additive::new(inputs, coefficients, scores, output)));
+    };
+    let forest = forest::read_forest(trees, inputs.columns.len(), runtime)?;
+    let output = read_output(engine, forest.link)?;
+    let (slots, memory) = (job::read_schedule(job)?.count(), job.get("memory")?.count()?);
+    Ok(Box::new(
+        runtime.parallel(|progress| Trees::new(forest, inputs, output, slots, memory, progress))?,
+    ))
+}
 
 pub fn read_inputs<'a>(
     engine: Value<'a>,
@@ -26,7 +53,7 @@ pub fn read_inputs<'a>(
     })
 }
 
-fn read_columns(engine: Value, rows: usize) -> Result<Vec<Column>> {
+pub fn read_columns(engine: Value, rows: usize) -> Result<Vec<Column>> {
     let all = read_table(engine, rows)?;
     let positions = engine.get("positions")?;
     let columns = positions.indices()?.into_iter().zip(engine.get("lookups")?.items()?);
@@ -66,7 +93,7 @@ fn split_columns(part: Value, rows: usize) -> Result<Vec<Values>> {
 }
 
 /// `own_link` is the one that the model's file names, for when R names none.
-pub fn read_output(engine: Value, own_link: Link) -> Result<Output> {
+fn read_output(engine: Value, own_link: Link) -> Result<Output> {
     let pick = |&position: &i32| match position {
         ..=0 => Pick::Complement,
         _ => Pick::Score(position as usize - 1),

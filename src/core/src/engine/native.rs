@@ -37,6 +37,23 @@ impl<'a> Inputs<'a> {
         }
     }
 
+    pub fn groups_of_column(&self) -> Vec<Vec<usize>> {
+        let mut groups = vec![Vec::new(); self.columns.len()];
+        for (position, group) in self.groups.iter().enumerate() {
+            group.members.iter().for_each(|member| groups[member.column].push(position));
+        }
+        groups
+    }
+
+    /// Each column's place in `group`; `usize::MAX` for those outside it.
+    pub fn member_of_column(&self, group: usize) -> Vec<usize> {
+        let mut places = vec![usize::MAX; self.columns.len()];
+        for (position, member) in self.groups[group].members.iter().enumerate() {
+            places[member.column] = position;
+        }
+        places
+    }
+
     pub fn read(&self, column: usize) -> Cow<'a, [f64]> {
         self.columns[column].read(0..self.rows)
     }

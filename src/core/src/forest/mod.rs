@@ -6,6 +6,8 @@
 
 mod build;
 pub mod import;
+pub mod partition;
+pub mod route;
 
 pub use build::{Part, Source};
 
@@ -132,6 +134,11 @@ impl Tree {
         View::Split { column: u32::from_le_bytes([a, b, c, 0]) as usize, rule, left: link as usize }
     }
 
+    #[inline(always)]
+    pub fn is_leaf(&self, node: usize) -> bool {
+        matches!(self.nodes[node].kind, Kind::Leaf | Kind::WideLeaf)
+    }
+
     pub fn size(&self) -> usize {
         self.nodes.len()
     }
@@ -190,7 +197,7 @@ impl Forest {
         {
             return Err(Error::Model("it is empty, or has values that are not finite".into()));
         }
-        let unit = 2f64.powi(largest_sum.max(1e-250).log2().ceil() as i32 - 61);
+        let unit = 2f64.powi(largest_sum.max(1e-250).log2().ceil() as i32 - 60);
         trees.par_iter_mut().for_each(|tree| tree.quantise(unit));
         Ok(Self { trees, offsets, divisor, link, small_is_missing: Vec::new(), unit })
     }
@@ -207,6 +214,10 @@ impl Forest {
     #[inline(always)]
     pub fn real(&self, fixed: i64) -> f64 {
         fixed as f64 * self.unit
+    }
+
+    pub fn fixed(&self, real: f64) -> i64 {
+        (real / self.unit) as i64
     }
 
     /// Turns sums of leaves, in fixed-point units, into values of score number `score`.

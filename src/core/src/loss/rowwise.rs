@@ -17,6 +17,8 @@ pub enum RowLoss {
     Gamma,
     Log,
     Brier,
+    /// The squared shortfall of the true class's probability, as in ranger's own importance.
+    Shortfall,
     /// A wrong class, where classes are predicted.
     WrongLabel,
     /// A wrong class, where probabilities are predicted.
@@ -38,7 +40,7 @@ impl RowLoss {
             };
         }
         match self {
-            Self::Squared | Self::Brier => each!(|y, p| (y - p) * (y - p)),
+            Self::Squared | Self::Brier | Self::Shortfall => each!(|y, p| (y - p) * (y - p)),
             Self::Absolute => each!(|y, p| (y - p).abs()),
             Self::Pinball { quantile } => {
                 each!(|y, p| (y - p) * if y > p { quantile } else { quantile - 1.0 })
@@ -69,6 +71,7 @@ impl RowLoss {
                     (0..classes).map(|k| (output(k) - f64::from(k == class)).powi(2)).sum::<f64>()
                         / 2.0
                 }
+                Self::Shortfall => (1.0 - output(class)).powi(2),
                 Self::WrongTopClass => f64::from(top_class(classes, output) != class),
                 Self::Hinge => {
                     let rival =

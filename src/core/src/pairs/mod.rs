@@ -8,7 +8,7 @@ mod permutations;
 mod strata;
 
 pub use cells::{Cells, rank_keys};
-pub use permutations::{Permutations, Schedule};
+pub use permutations::{Permutations, Schedule, shuffle_rows};
 pub use strata::Strata;
 
 use std::borrow::Cow;

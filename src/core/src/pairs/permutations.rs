@@ -76,9 +76,21 @@ impl Permutations {
 }
 
 /// Each permutation has a stream of its own, so none depends on how many were drawn before it.
-fn shuffle(seed: u64, index: usize, strata: &Strata, donors: &mut [u32]) {
+fn stream(seed: u64, index: usize) -> ChaCha8Rng {
     let mut generator = ChaCha8Rng::seed_from_u64(seed);
     generator.set_stream(index as u64);
+    generator
+}
+
+/// Permutation number `index` of some `rows`.
+pub fn shuffle_rows(seed: u64, index: usize, rows: &[u32]) -> Vec<u32> {
+    let mut shuffled = rows.to_vec();
+    shuffled.shuffle(&mut stream(seed, index));
+    shuffled
+}
+
+fn shuffle(seed: u64, index: usize, strata: &Strata, donors: &mut [u32]) {
+    let mut generator = stream(seed, index);
     if let [all] = strata.members() {
         donors.copy_from_slice(all);
         return donors.shuffle(&mut generator);

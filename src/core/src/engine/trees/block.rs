@@ -1,12 +1,9 @@
 //! A block of rows, routed down every tree once.
-//!
-//! A tree's prediction for a row can change only below the first node on its path
-//! that splits on the group. Routing finds those nodes and the rows that reach them.
 
-use super::partition::partition;
+use crate::forest::route::{Router, Visitor};
 use crate::Result;
 use crate::column::Column;
-use crate::forest::{Forest, Tree, View};
+use crate::forest::{Forest, Leaf};
 use crate::pairs::even_runs;
 use crate::runtime::Progress;
 use rayon::prelude::*;
@@ -89,14 +86,8 @@ impl<'a> Block<'a> {
         progress: &Progress,
     ) -> Result<(Routes, Vec<i64>)> {
         let size = self.rows.len();
-        let mut router = Router {
-            block: self,
-            groups_of_column: map.groups_of_column,
-            splits_above: vec![0; self.groups.len()],
-            starts: vec![Vec::new(); self.groups.len()],
-            sums: vec![0; self.sums.len()],
-            spare: vec![0; size],
-        };
+        let mut router = Router::new(&self.values, map.groups_of_column, self.groups.clone());
+        let mut notes = Notes { tree: 0, size, starts: vec![Vec::new(); self.groups.len()], sums: vec![0; self.sums.len()] };
         // Without groups, no sweep follows and one tree's order can serve the next.
         let mut order =
             Vec::with_capacity(if self.groups.is_empty() { size } else { trees.len() * size });
@@ -106,20 +97,11 @@ impl<'a> Block<'a> {
             }
             let (tree, first) = (&map.forest.trees[position], order.len());
             order.extend(0..size as u16);
-            let root = Start { tree: position as u32, node: 0, first: 0, count: size as u16 };
-            // Rows reach a shared node by several paths, so its rows do not stay together.
-            if tree.shares_nodes {
-                (0..self.groups.len()).for_each(|group| router.open(group, root));
-            }
-            router.descend(tree, root, &mut order[first..]);
-            router
-                .splits_above
-                .iter_mut()
-                .filter(|_| tree.shares_nodes)
-                .for_each(|count| *count = 0);
+            notes.tree = position as u32;
+            router.route(tree, &mut order[first..], &mut notes);
             progress.check()?;
         }
-        Ok((Routes { trees, order, starts: router.starts }, router.sums))
+        Ok((Routes { trees, order, starts: notes.starts }, notes.sums))
     }
 
     /// Each tree and node at which the sweep of `group` starts, with the rows that reach it.
@@ -138,54 +120,26 @@ impl<'a> Block<'a> {
     }
 }
 
-struct Router<'r, 'a> {
-    block: &'r Block<'a>,
-    groups_of_column: &'r [Vec<usize>],
-    /// For each group, how many nodes above this one split on it.
-    splits_above: Vec<u32>,
+/// What routing a run of trees leaves behind.
+struct Notes {
+    tree: u32,
+    size: usize,
     starts: Vec<Vec<Start>>,
     sums: Vec<i64>,
-    spare: Vec<u16>,
 }
 
-impl Router<'_, '_> {
-    fn open(&mut self, group: usize, start: Start) {
-        if self.splits_above[group] == 0 {
-            self.starts[group].push(start);
+impl Visitor<u16> for Notes {
+    #[inline(always)]
+    fn leaf(&mut self, leaf: Leaf, rows: &[u16]) {
+        for amount in leaf.amounts() {
+            let sums = &mut self.sums[amount.score as usize * self.size..];
+            rows.iter().for_each(|&row| sums[usize::from(row)] += amount.value);
         }
-        self.splits_above[group] += 1;
     }
 
-    fn descend(&mut self, tree: &Tree, at: Start, rows: &mut [u16]) {
-        let block = self.block;
-        match tree.view(at.node as usize) {
-            View::Leaf(leaf) => {
-                for amount in leaf.amounts() {
-                    let sums = &mut self.sums[amount.score as usize * block.rows.len()..];
-                    rows.iter().for_each(|&row| sums[usize::from(row)] += amount.value);
-                }
-            }
-            View::Split { column, rule, left } => {
-                let groups = self.groups_of_column[column]
-                    .iter()
-                    .filter(|group| block.groups.contains(group));
-                let groups = groups.map(|group| group - block.groups.start);
-                groups.clone().for_each(|group| self.open(group, at));
-                let count = partition(rows, &mut self.spare, &block.values[column], rule);
-                let (lefts, rights) = rows.split_at_mut(count);
-                for (node, first, rows) in
-                    [(left, at.first, lefts), (left + 1, at.first + count as u16, rights)]
-                {
-                    if !rows.is_empty() {
-                        self.descend(
-                            tree,
-                            Start { node: node as u32, first, count: rows.len() as u16, ..at },
-                            rows,
-                        );
-                    }
-                }
-                groups.for_each(|group| self.splits_above[group] -= 1);
-            }
-        }
+    #[inline(always)]
+    fn start(&mut self, group: usize, node: usize, rows: Range<usize>) {
+        let (first, count) = (rows.start as u16, rows.len() as u16);
+        self.starts[group].push(Start { tree: self.tree, node: node as u32, first, count });
     }
 }

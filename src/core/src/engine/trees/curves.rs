@@ -5,7 +5,7 @@
 //! difference array. One sweep then serves any number of donors, or all of them.
 
 use super::block::Block;
-use super::partition::partition;
+use crate::forest::partition::partition;
 use crate::Result;
 use crate::forest::{Forest, Rule, Tree, View};
 use crate::runtime::Progress;

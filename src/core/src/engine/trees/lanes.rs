@@ -5,7 +5,7 @@
 //! runs, and each run is two writes to a difference array.
 
 use super::block::Block;
-use super::partition::{Item, partition};
+use crate::forest::partition::{Item, partition};
 use crate::Result;
 use crate::engine::native::{Group, Inputs};
 use crate::forest::{Forest, Rule, Tree, View};

@@ -7,7 +7,6 @@
 mod block;
 mod curves;
 mod lanes;
-mod partition;
 mod plan;
 
 use super::native::{Inputs, NativeEngine};
@@ -143,11 +142,7 @@ impl<'a> Trees<'a> {
             return Some(Method::Curves(cuts, if is_swap { self.cells(cuts) } else { Vec::new() }));
         }
         definition.members.first()?;
-        let mut member_of_column = vec![usize::MAX; self.inputs.columns.len()];
-        for (position, member) in definition.members.iter().enumerate() {
-            member_of_column[member.column] = position;
-        }
-        Some(Method::Lanes(Donations::new(&self.inputs, definition), member_of_column))
+        Some(Method::Lanes(Donations::new(&self.inputs, definition), self.inputs.member_of_column(group)))
     }
 
     fn cells(&self, cuts: &Cuts) -> Vec<u32> {

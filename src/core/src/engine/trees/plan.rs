@@ -88,10 +88,7 @@ impl Plan {
         inputs.retain_members(|column| is_used[column]);
         let inputs = &*inputs;
 
-        let mut groups_of_column = vec![Vec::new(); inputs.columns.len()];
-        for (position, group) in inputs.groups.iter().enumerate() {
-            group.members.iter().for_each(|member| groups_of_column[member.column].push(position));
-        }
+        let groups_of_column = inputs.groups_of_column();
         let cuts = inputs.groups.par_iter().map(|group| match group.members[..] {
             [only]
                 if !usages[only.column].has_categories && usages[only.column].sorted <= limit =>

@@ -1,8 +1,8 @@
 //! Sends a list of rows down one split, without branching on the data.
 
-use crate::forest::Rule;
+use super::Rule;
 
-/// Anything that stands for a row of a block.
+/// Anything that stands for a row.
 pub trait Item: Copy + Default {
     fn row(self) -> usize;
 }
@@ -11,6 +11,13 @@ impl Item for u16 {
     #[inline(always)]
     fn row(self) -> usize {
         self.into()
+    }
+}
+
+impl Item for u32 {
+    #[inline(always)]
+    fn row(self) -> usize {
+        self as usize
     }
 }
 

@@ -1,0 +1,89 @@
+#' Conditional feature importance
+#'
+#' Like [PFI()], but each feature is redrawn from its distribution given the other
+#' features. That keeps the rows realistic, and measures only what a feature adds
+#' to the rest. [fit()] learns the distributions, so it is required.
+#' `cfi_importance()` learns and scores on the same rows.
+#'
+#' A continuous feature gets its prediction plus the residual of a donor row. A
+#' categorical one is drawn from its predicted probabilities. Numbers with at most
+#' ten values count as categories. Draws keep the column's type and stay within
+#' its observed range, and a missing number stays missing.
+#'
+#' The default sampler is a ridge regression on the model's other inputs, with a
+#' penalty for each feature and splines of the inputs that show a curve. It does
+#' not learn interactions or a changing spread; give a learner for those.
+#'
+#' Under squared error and a perfect model, the importance is twice the total
+#' Sobol index; see [as_sobol()].
+#'
+#' @inheritParams PFI
+#' @param ... For `CFI()`, nothing: later arguments go by name. For
+#'   `cfi_importance()`, named arguments of `CFI()` and [importance()].
+#' @param statistical_test `"ttest"`, `"wilcoxon"`, `NULL`, or a function that takes
+#'   one value per row, whose mean is the importance, and returns a p-value or an `htest`.
+#' @param imputation_model_continuous,imputation_model_categorical Learners to
+#'   predict each kind of feature from the others, or `NULL` for the default. The
+#'   categorical one must give probabilities.
+#' @return `CFI()` returns a `pfi_method`, and `cfi_importance()` a [pfi_result].
+#' @seealso `vignette("correlated-features")`
+#' @examples
+#' train <- airquality[seq(1, 153, 2), ]
+#' test <- airquality[seq(2, 153, 2), ]
+#' model <- lm(Temp ~ Wind + Month + Day, train)
+#' CFI(model, random_state = 1) |> fit(train) |> importance(test)
+#' @export
+CFI <- function(estimator, loss = NULL, method = NULL, ..., n_permutations = 50,
+                features_groups = NULL, random_state = NULL, n_jobs = NULL, engine = "auto",
+                statistical_test = "ttest", imputation_model_continuous = NULL,
+                imputation_model_categorical = NULL) {
+  check_no_dots(...)
+  learners <- list(continuous = imputation_model_continuous, categorical = imputation_model_categorical)
+  for (kind in names(Filter(function(one) !is.null(one) && !is_learner(one, NULL), learners))) {
+    stop_argument(paste0("imputation_model_", kind), "a learner or NULL", learners[[kind]])
+  }
+  new_method(
+    "CFI", estimator, loss, method,
+    n_permutations = n_permutations, features_groups = features_groups,
+    random_state = random_state, n_jobs = n_jobs, engine = engine,
+    statistical_test = statistical_test, sampler_learners = learners
+  )
+}
+
+#' @rdname CFI
+#' @export
+cfi_importance <- function(estimator, X, y = NULL, ...) {
+  in_one_call(CFI, estimator, X, y, ...)
+}
+
+#' @export
+fit_parts.pfi_cfi <- function(object, training) {
+  object <- name_groups(object, training$X)
+  view <- training_view(object, training)
+  inputs <- sampled_inputs(view, is.function(object$method))
+  members <- lapply(view$columns, function(group) which(inputs %in% group))
+  columns <- lapply(columns_at(view$data, inputs), unlabel)
+  object$samplers <- fit_samplers(columns, members, object, training$seed)
+  object
+}
+
+# The named positions in a view's data of the columns that draws are conditioned on.
+sampled_inputs <- function(view, custom) {
+  if (is_sparse(view$data)) {
+    stop_pfi("data", "{.fn CFI} draws dense columns, so {.arg X} must not be sparse.")
+  }
+  # A predict function is given the outcome too, which must not leak into the draws.
+  if (custom) view$inputs[view$source %in% c(view$features, unlist(view$groups))] else view$inputs
+}
+
+#' @export
+measure.pfi_cfi <- function(object, request) {
+  problem <- new_problem(object, request)
+  samplers <- object$samplers
+  inputs <- sampled_inputs(problem, is.function(object$method))
+  inputs <- inputs[match_columns(names(samplers$descriptions), vctrs::new_data_frame(as.list(inputs)), NULL)]
+  problem$columns <- lapply(samplers$members, function(members) unname(inputs[members]))
+  names(problem$columns) <- names(problem$groups)
+  draw <- sampler_source(samplers, columns_at(problem$data, inputs), object$n_jobs, request$seed)
+  measure_perturbed(object, problem, request, draw)
+}

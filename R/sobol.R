@@ -1,0 +1,48 @@
+#' Show a result as total Sobol indices
+#'
+#' A feature's total Sobol index is the share of the outcome's variance that is
+#' lost without it. Under squared error and a perfect model, [LOCO()] estimates it
+#' and [CFI()] estimates twice it, both times the variance. [SobolMDA()] is on this
+#' scale already. [PFI()] has no such reading unless the features are independent.
+#'
+#' @param result A [pfi_result] of `CFI()` or `LOCO()` with the loss `"mse"`.
+#' @param normalise `FALSE` to leave the index in the outcome's squared units.
+#' @return A [pfi_result] on the new scale. The variance is taken as known.
+#' @examples
+#' as_sobol(cfi_importance(lm(mag ~ ., quakes), quakes, random_state = 1))
+#' @export
+as_sobol <- function(result, normalise = TRUE) {
+  info <- result_info(result)
+  check_flag(normalise, "normalise")
+  if (!info$method %in% c("CFI", "LOCO") || info$scale != loss_scale) {
+    stop_pfi("argument", "{.arg result} must be a loss increase from {.fn CFI} or {.fn LOCO}, not
+                          the {info$scale} from {.fn {info$method}}.")
+  }
+  others <- intersect(result$loss, info$losses$loss[info$losses$kernel != "mse"])
+  if (length(others) > 0) {
+    stop_pfi("argument", "Sobol indices need the loss {.val mse}, not {.val {others}}.")
+  }
+  # The best constant's squared error is the variance.
+  divisors <- (if (info$method == "CFI") 2 else 1) * if (normalise) info$losses$constant else 1
+  rescale_result(result, 1 / divisors, if (normalise) sobol_scale else "total Sobol index, unnormalised")
+}
+
+loss_scale <- "loss increase"
+sobol_scale <- "total Sobol index"
+
+# Multiplies a result and its details by `factors`: one, or one for each loss.
+rescale_result <- function(result, factors, scale) {
+  info <- result_info(result)
+  factors <- rep_len(factors, nrow(info$index))
+  own <- factors[result_positions(result)]
+  for (name in intersect(c("importance", "mc_error", "std_error", "conf_low", "conf_high"), names(result))) {
+    result[[name]] <- result[[name]] * own
+  }
+  for (name in intersect(c("by_permutation", "by_row", "by_fold"), names(info))) {
+    info[[name]] <- info[[name]] * rep(factors, each = NROW(info[[name]]))
+  }
+  info$index$importance <- info$index$importance * factors
+  info$scale <- scale
+  attr(result, "pfi") <- info
+  result
+}

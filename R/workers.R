@@ -1,0 +1,114 @@
+# Spreads tasks over mirai's daemons, if the user has set any.
+#
+# A runner is a function of this package that takes what all tasks share and returns
+# `function(task)`. Each daemon is sent the shared part once, and builds the runner itself.
+
+# In a daemon: the `runners` under way, and whether a task is `active`.
+worker <- list2env(list(runners = list(), active = FALSE, calls = 0))
+
+has_daemons <- function() {
+  !worker$active && isNamespaceLoaded("mirai") && mirai::daemons_set()
+}
+
+# Returns `submit(task)`, `collect(handle)`, and the `window` of tasks to keep under way.
+# `code` comes from `user_code()`. Whatever is outstanding is cancelled when `frame` exits.
+task_queue <- function(runner, shared, code, frame = parent.frame()) {
+  if (!has_daemons()) {
+    return(list(window = 1, submit = do.call(runner, shared, quote = TRUE), collect = identity))
+  }
+  worker$calls <- worker$calls + 1
+  key <- paste(Sys.getpid(), worker$calls)
+  pending <- list()
+  close <- function() {
+    lapply(pending, mirai::stop_mirai)
+    if (daemon_count() > 0) mirai::everywhere(remote(key), .args = list(remote = remote_call("forget_runner"), key = key))
+  }
+  do.call(on.exit, list(as.call(list(close)), add = TRUE), envir = frame)
+  setup <- list(key = key, runner = runner, shared = shared, needs = code_needs(code),
+                options = options()[intersect(c("pfi.memory_mb", "contrasts", "na.action"), names(options()))])
+  pending <- unclass(send_setup(setup))
+  lapply(pending, await)
+  pending <- list()
+  list(
+    window = 2 * daemon_count(),
+    submit = function(task) {
+      handle <- mirai::mirai(remote(key, task), .args = list(remote = remote_call("run_task"), key = key, task = task))
+      pending <<- c(Filter(mirai::unresolved, pending), list(handle))
+      handle
+    },
+    collect = function(handle) replay(await(handle))
+  )
+}
+
+# `lapply()` over a runner's tasks, with a progress bar under `label`.
+map_tasks <- function(tasks, runner, shared, label, code) {
+  queue <- task_queue(runner, shared, code)
+  progress <- progress_reporter(label)
+  results <- handles <- stats::setNames(vector("list", length(tasks)), names(tasks))
+  submitted <- 0
+  for (position in seq_along(tasks)) {
+    while (submitted < min(length(tasks), position - 1 + queue$window)) {
+      submitted <- submitted + 1
+      handles[submitted] <- list(queue$submit(tasks[[submitted]]))
+    }
+    results[position] <- list(queue$collect(handles[[position]]))
+    progress(position / length(tasks))
+  }
+  results
+}
+
+daemon_count <- function() {
+  if (mirai::daemons_set()) mirai::info()[["connections"]] else 0
+}
+
+# A function for daemons that calls this package's function `name`, and carries nothing else.
+remote_call <- function(name) {
+  rlang::new_function(alist(... = ), bquote(asNamespace("pfi")[[.(name)]](...)), baseenv())
+}
+
+# The set-up travels as bytes, so that namespaces are loaded before the objects that refer to them.
+send_setup <- function(setup) {
+  receive <- function(bytes, packages, libraries) {
+    .libPaths(c(.libPaths(), libraries))
+    lapply(packages, loadNamespace)
+    asNamespace("pfi")$install_runner(unserialize(bytes))
+  }
+  environment(receive) <- baseenv()
+  mirai::everywhere(receive(bytes, packages, libraries), .args = list(
+    receive = receive, bytes = serialize(setup, NULL, xdr = FALSE), packages = c("pfi", setup$needs$packages),
+    libraries = c(dirname(getNamespaceInfo("pfi", "path")), .libPaths())
+  ))
+}
+
+# Waits in short sleeps, which Ctrl-C and time limits can break.
+await <- function(handle) {
+  started <- checked <- proc.time()[[3]]
+  while (mirai::unresolved(handle)) {
+    now <- proc.time()[[3]]
+    Sys.sleep(min(0.0005 + (now - started) / 50, 0.05))
+    if (now - checked > 5) {
+      checked <- now
+      if (daemon_count() == 0) {
+        stop_pfi("worker", "No mirai daemon is connected. Start some, or call {.code mirai::daemons(0)}.")
+      }
+    }
+  }
+  outcome <- handle$data
+  if (mirai::is_mirai_error(outcome)) {
+    stop_pfi("worker", c("A mirai daemon could not take the work: {conditionMessage(outcome)}",
+                         i = "Each daemon needs pfi and the model's packages installed."))
+  }
+  if (mirai::is_error_value(outcome)) {
+    stop_pfi("worker", "A mirai daemon stopped before it finished; it may have run out of memory.")
+  }
+  outcome
+}
+
+# Signals here what a task signalled on its daemon.
+replay <- function(outcome) {
+  for (condition in outcome$conditions) {
+    if (inherits(condition, "warning")) warning(condition) else message(condition)
+  }
+  if (!is.null(outcome$error)) stop(outcome$error)
+  outcome$value
+}

@@ -1,0 +1,138 @@
+//! Predicts features from each other, for conditional sampling and for measuring dependence.
+//!
+//! [`basis`] expands each column into linear and curved terms. [`regression`] fits every group on
+//! the others from shared factorisations, and [`calibration`] turns the fitted values of
+//! categories into probabilities.
+
+pub mod basis;
+pub mod calibration;
+pub mod regression;
+
+use crate::column::Column;
+use crate::pairs::even_runs;
+use crate::runtime::Progress;
+use crate::Result;
+use basis::Basis;
+use nalgebra::DMatrix;
+use rayon::prelude::*;
+use std::ops::Range;
+
+const BLOCK_ROWS: usize = 1024;
+/// Fixed, so that the rounding of a product does not depend on the threads.
+const PANEL_TERMS: usize = 128;
+
+/// `categories` counts each column's categories, and is 0 for a numeric column.
+pub fn fit_bases(columns: &[Column], categories: &[i32], rows: usize) -> Vec<Basis> {
+    let fit = |(column, &categories): (&Column, &i32)| Basis::fit(&column.read(0..rows), categories as usize);
+    columns.par_iter().zip(categories).map(fit).collect()
+}
+
+/// The terms of all columns: first every linear term, then every curved one.
+pub struct Design<'a> {
+    columns: Vec<Column<'a>>,
+    pub bases: &'a [Basis],
+    rows: usize,
+    /// By column: where its terms are.
+    linear: Vec<Range<usize>>,
+    curved: Vec<Range<usize>>,
+}
+
+impl<'a> Design<'a> {
+    pub fn new(columns: Vec<Column<'a>>, bases: &'a [Basis], rows: usize) -> Self {
+        let mut end = 0;
+        let mut place = |count: usize| {
+            end += count;
+            end - count..end
+        };
+        let linear = bases.iter().map(|basis| place(basis.linear_terms())).collect();
+        let curved = bases.iter().map(|basis| place(basis.curved_terms())).collect();
+        Self { columns, bases, rows, linear, curved }
+    }
+
+    fn linear_terms(&self) -> usize {
+        self.linear.last().map_or(0, |last| last.end)
+    }
+
+    fn terms(&self) -> usize {
+        self.curved.last().map_or(0, |last| last.end)
+    }
+
+    /// The terms that describe `column` itself: its value, or each of its categories.
+    fn targets(&self, column: usize) -> Range<usize> {
+        let start = self.linear[column].start;
+        start..start + self.bases[column].targets()
+    }
+
+    /// A row for each of `rows`, and a column for each term.
+    fn block(&self, rows: Range<usize>) -> DMatrix<f64> {
+        let mut block = DMatrix::zeros(rows.len(), self.terms());
+        let (mut linear, mut curved) = block.as_mut_slice().split_at_mut(rows.len() * self.linear_terms());
+        let parts: Vec<_> = self.bases.iter().map(|basis| {
+            let own;
+            (own, linear) = std::mem::take(&mut linear).split_at_mut(rows.len() * basis.linear_terms());
+            let bent;
+            (bent, curved) = std::mem::take(&mut curved).split_at_mut(rows.len() * basis.curved_terms());
+            (own, bent)
+        }).collect();
+        parts.into_par_iter().zip(self.bases).zip(&self.columns).for_each(|(((linear, curved), basis), column)| {
+            basis.expand(&column.read(rows.clone()), linear, curved);
+        });
+        block
+    }
+
+    /// The mean product of every linear term (by row) with every term (by column).
+    fn moments(&self, progress: &Progress) -> Result<DMatrix<f64>> {
+        let linear = self.linear_terms();
+        let mut moments = DMatrix::zeros(linear, self.terms());
+        for rows in even_runs(self.rows, BLOCK_ROWS).filter(|_| linear > 0) {
+            let block = self.block(rows);
+            let left = block.columns(0, linear).transpose();
+            moments.as_mut_slice().par_chunks_mut(linear * PANEL_TERMS).enumerate().try_for_each(|(panel, sums)| {
+                let width = sums.len() / linear;
+                let right = block.columns(panel * PANEL_TERMS, width);
+                nalgebra::DMatrixViewMut::from_slice(sums, linear, width).gemm(1.0 / self.rows as f64, &left, &right, 1.0);
+                progress.check()
+            })?;
+        }
+        Ok(moments)
+    }
+
+    /// The mean products of the curved terms of some `columns`.
+    fn curve_moments(&self, columns: &[usize]) -> DMatrix<f64> {
+        let bases: Vec<Basis> = columns.iter().map(|&column| self.bases[column].clone()).collect();
+        let part = Design::new(columns.iter().map(|&column| self.columns[column]).collect(), &bases, self.rows);
+        let count = part.terms() - part.linear_terms();
+        even_runs(self.rows, BLOCK_ROWS).fold(DMatrix::zeros(count, count), |sums, rows| {
+            let curves = part.block(rows).remove_columns(0, part.linear_terms());
+            sums + curves.transpose() * curves / self.rows as f64
+        })
+    }
+
+    /// The terms of the first `rows` times `coefficients`.
+    fn times(&self, coefficients: &DMatrix<f64>, rows: usize, progress: &Progress) -> Result<DMatrix<f64>> {
+        let runs: Vec<_> = even_runs(rows, BLOCK_ROWS / 4).collect();
+        let parts = runs.par_iter().map(|rows| progress.check().map(|()| self.block(rows.clone()) * coefficients));
+        let mut product = DMatrix::zeros(rows, coefficients.ncols());
+        for (rows, part) in runs.iter().zip(parts.collect::<Result<Vec<_>>>()?) {
+            product.rows_mut(rows.start, rows.len()).copy_from(&part);
+        }
+        Ok(product)
+    }
+
+    /// For each pair of columns, the root of the larger share of one that the other explains,
+    /// less what chance would.
+    pub fn associations(&self, progress: &Progress) -> Result<Vec<f64>> {
+        let moments = &self.moments(progress)?;
+        let explained = |target: usize, source: usize| {
+            let terms = self.targets(source).chain(self.curved[source].clone());
+            let freedom = (self.bases[source].freedom() + self.curved[source].len()) as f64;
+            let squares = terms.flat_map(|term| self.targets(target).map(move |row| moments[(row, term)].powi(2)));
+            let share = squares.sum::<f64>() / self.bases[target].freedom().max(1) as f64;
+            let spare = self.rows as f64 - 1.0 - freedom;
+            if spare > 0.0 { 1.0 - (1.0 - share) * (self.rows as f64 - 1.0) / spare } else { 0.0 }
+        };
+        let count = self.bases.len();
+        let pair = |index: usize| explained(index / count, index % count).max(explained(index % count, index / count));
+        Ok((0..count * count).into_par_iter().map(|index| pair(index).clamp(0.0, 1.0).sqrt()).collect())
+    }
+}

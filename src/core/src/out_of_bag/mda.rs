@@ -1,0 +1,126 @@
+//! Breiman's mean decrease in accuracy: each tree's loss, with a group shuffled among its
+//! out-of-bag rows.
+
+use super::{Bagged, Routed, Totals};
+use crate::Result;
+use crate::forest::{Tree, View};
+use crate::loss::RowLoss;
+use crate::pairs::shuffle_rows;
+use crate::runtime::Progress;
+
+pub struct Job<'a> {
+    pub loss: RowLoss,
+    pub truth: &'a [f64],
+    /// 0 for regression.
+    pub classes: usize,
+    pub seed: u64,
+    /// The number of permutations for each tree.
+    pub repeats: usize,
+}
+
+pub struct Outcome {
+    /// The forest's out-of-bag scores, by score and row.
+    pub predictions: Vec<f64>,
+    /// By tree: its mean loss and then each group's increase. Each of these has a value for
+    /// all rows and then one for each class, NaN where the tree left no such row out.
+    pub by_tree: Vec<Vec<f64>>,
+}
+
+/// A row on its way down a tree.
+#[derive(Clone, Copy)]
+struct Walker {
+    /// The row that gives the group's values, and the row itself.
+    sources: [u32; 2],
+    node: u32,
+    position: u32,
+}
+
+pub fn importance(bagged: &Bagged, job: &Job, progress: &Progress) -> Result<Outcome> {
+    let sums = bagged.forest.scores() * bagged.inputs.rows;
+    let (totals, by_tree) = bagged.each_tree(sums, progress, |tree, totals| score_tree(bagged, job, tree, totals))?;
+    Ok(Outcome { predictions: totals.means(&bagged.forest), by_tree })
+}
+
+fn score_tree(bagged: &Bagged, job: &Job, tree: usize, totals: &mut Totals) -> Vec<f64> {
+    let (all, drawn) = (bagged.inputs.rows, bagged.drawn(tree));
+    let out: Vec<u32> = (0..all as u32).filter(|&row| drawn[row as usize] == 0.0).collect();
+    let routed = bagged.route(tree, out.clone());
+    totals.sums.iter_mut().zip(&routed.leaves).for_each(|(sum, leaf)| *sum += leaf);
+    out.iter().for_each(|&row| totals.counts[row as usize] += 1);
+
+    let own = routed.leaves.chunks(all).flat_map(|leaves| out.iter().map(|&row| leaves[row as usize]));
+    let (mut before, mut sizes) = (vec![0.0; all], vec![0.0; job.classes + 1]);
+    let mut values = vec![0.0; (bagged.groups() + 1) * sizes.len()];
+    let add = |sums: &mut [f64], row: u32, value: f64| {
+        sums[0] += value;
+        if job.classes > 0 {
+            sums[1 + job.truth[row as usize] as usize] += value;
+        }
+    };
+    for (&row, loss) in out.iter().zip(losses(bagged, job, &out, own)) {
+        before[row as usize] = loss;
+        add(&mut sizes, row, 1.0);
+        add(&mut values, row, loss);
+    }
+
+    let mut donors = vec![0; all];
+    for repeat in 0..job.repeats {
+        let shuffled = shuffle_rows(job.seed, tree * job.repeats + repeat, &out);
+        out.iter().zip(shuffled).for_each(|(&row, donor)| donors[row as usize] = donor);
+        for (group, sums) in values.chunks_mut(sizes.len()).skip(1).enumerate() {
+            let (rows, leaves) = permuted_leaves(bagged, &bagged.forest.trees[tree], &routed, group, &donors);
+            for (&row, loss) in rows.iter().zip(losses(bagged, job, &rows, leaves.into_iter())) {
+                add(sums, row, (loss - before[row as usize]) / job.repeats as f64);
+            }
+        }
+    }
+    values.iter().zip(sizes.iter().cycle()).map(|(sum, size)| sum / size).collect()
+}
+
+/// `leaves` runs by score, then over `rows`.
+fn losses(bagged: &Bagged, job: &Job, rows: &[u32], leaves: impl Iterator<Item = i64>) -> Vec<f64> {
+    let truth: Vec<f64> = rows.iter().map(|&row| job.truth[row as usize]).collect();
+    let predictions: Vec<f64> = leaves.map(|leaf| bagged.forest.real(leaf)).collect();
+    let mut values = vec![0.0; rows.len()];
+    job.loss.score(&truth, &predictions, &mut values);
+    values
+}
+
+/// The rows whose path splits on `group`, and their leaves by score once it is permuted.
+fn permuted_leaves(bagged: &Bagged, tree: &Tree, routed: &Routed, group: usize, donors: &[u32]) -> (Vec<u32>, Vec<i64>) {
+    if routed.starts[group].is_empty() {
+        return Default::default();
+    }
+    let (mut rows, mut walkers) = (Vec::with_capacity(routed.order.len()), Vec::with_capacity(routed.order.len()));
+    for (node, range) in &routed.starts[group] {
+        for &row in &routed.order[range.clone()] {
+            walkers.push(Walker { sources: [donors[row as usize], row], node: *node as u32, position: rows.len() as u32 });
+            rows.push(row);
+        }
+    }
+    let is_own = bagged.inputs.member_of_column(group).into_iter().map(|member| usize::from(member == usize::MAX));
+    let columns: Vec<(&[f64], usize)> = bagged.values.iter().map(AsRef::as_ref).zip(is_own).collect();
+    let mut ends = vec![0; rows.len()];
+    // All rows take one step in turn, so that their loads overlap and no branch depends on them.
+    while !walkers.is_empty() {
+        let mut active = 0;
+        for index in 0..walkers.len() {
+            let mut walker = walkers[index];
+            if let View::Split { column, rule, left } = tree.view(walker.node as usize) {
+                let (values, source) = columns[column];
+                walker.node = left as u32 + u32::from(!rule.goes_left(values[walker.sources[source & 1] as usize]));
+            }
+            ends[walker.position as usize] = walker.node;
+            walkers[active] = walker;
+            active += usize::from(!tree.is_leaf(walker.node as usize));
+        }
+        walkers.truncate(active);
+    }
+    let mut leaves = vec![0; bagged.forest.scores() * rows.len()];
+    for (position, &node) in ends.iter().enumerate() {
+        if let View::Leaf(leaf) = tree.view(node as usize) {
+            leaf.amounts().iter().for_each(|amount| leaves[amount.score as usize * rows.len() + position] = amount.value);
+        }
+    }
+    (rows, leaves)
+}

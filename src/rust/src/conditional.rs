@@ -1,0 +1,93 @@
+//! The exported functions that predict features from each other.
+
+use crate::guard::Guard;
+use crate::value::Value;
+use crate::{native, with_runtime};
+use extendr_api::{List, Robj, extendr, extendr_module, list};
+use pfi_core::Result;
+use pfi_core::conditional::basis::Basis;
+use pfi_core::conditional::regression::{self, Regression};
+use pfi_core::conditional::{Design, fit_bases};
+use pfi_core::runtime::Runtime;
+
+/// Runs `work` on the design of `data`, whose bases are fitted unless it has them.
+fn with_design(data: &Robj, control: &Robj, work: impl FnOnce(&Guard, &Runtime, &Design) -> Result<Robj>) -> List {
+    with_runtime(control, |guard, runtime| {
+        let data = Value::new(data);
+        let rows = data.get("rows")?.count()?;
+        let columns = native::read_columns(data, rows)?;
+        let bases = match data.optional("bases") {
+            Some(bases) => bases.map(read_basis)?,
+            None => {
+                let categories = data.get("categories")?.integers()?;
+                runtime.parallel(|_| Ok(fit_bases(&columns, categories, rows)))?
+            }
+        };
+        work(guard, runtime, &Design::new(columns, &bases, rows))
+    })
+}
+
+fn read_basis(basis: Value) -> Result<Basis> {
+    let part = |name| basis.get(name)?.doubles().map(<[f64]>::to_vec);
+    Ok(Basis { shares: part("shares")?, knots: part("knots")?, weights: part("weights")? })
+}
+
+fn basis_to_r(guard: &Guard, basis: &Basis) -> Result<Robj> {
+    let part = |values: &[f64]| guard.doubles([values]);
+    Ok(list!(shares = part(&basis.shares)?, knots = part(&basis.knots)?, weights = part(&basis.weights)?).into())
+}
+
+fn read_regression(regression: Value) -> Result<Regression> {
+    let calibration = regression.get("calibration")?.doubles_of(3)?;
+    Ok(Regression {
+        column: regression.get("column")?.count()? - 1,
+        coefficients: regression.get("coefficients")?.doubles()?.to_vec(),
+        calibration: [calibration[0], calibration[1], calibration[2]],
+        explained: regression.get("explained")?.number()?,
+    })
+}
+
+fn regression_to_r(guard: &Guard, regression: &Regression) -> Result<Robj> {
+    Ok(list!(
+        column = regression.column + 1,
+        coefficients = guard.doubles([&*regression.coefficients])?,
+        calibration = guard.doubles([&regression.calibration[..]])?,
+        explained = regression.explained
+    ).into())
+}
+
+#[extendr]
+fn core_fit_regressions(data: Robj, groups: Robj, control: Robj) -> List {
+    with_design(&data, &control, |guard, runtime, design| {
+        let members = |group: Value| Ok(group.indices()?.into_iter().map(|column| column as usize).collect());
+        let groups: Vec<Vec<usize>> = Value::new(&groups).map(members)?;
+        let regressions = runtime.parallel(|progress| regression::fit(design, &groups, progress))?;
+        Ok(list!(
+            bases = guard.list(design.bases.iter().map(|basis| basis_to_r(guard, basis)))?,
+            regressions = guard.list(regressions.iter().map(|one| regression_to_r(guard, one)))?
+        ).into())
+    })
+}
+
+#[extendr]
+fn core_predict_regressions(data: Robj, regressions: Robj, control: Robj) -> List {
+    with_design(&data, &control, |guard, runtime, design| {
+        let regressions = Value::new(&regressions).map(read_regression)?;
+        let predictions = runtime.parallel(|progress| regression::predict(design, &regressions, progress))?;
+        guard.list(predictions.iter().map(|values| guard.doubles([&values[..]])))
+    })
+}
+
+#[extendr]
+fn core_associations(data: Robj, control: Robj) -> List {
+    with_design(&data, &control, |guard, runtime, design| {
+        guard.doubles([&*runtime.parallel(|progress| design.associations(progress))?])
+    })
+}
+
+extendr_module! {
+    mod conditional;
+    fn core_fit_regressions;
+    fn core_predict_regressions;
+    fn core_associations;
+}

@@ -1,0 +1,57 @@
+data <- mixed_data()
+result <- pfi_importance(lm(y ~ k + a + f, data), data, loss = c("mse", "r2"), random_state = 1)
+
+test_that("print() states the run and sorts the features", {
+  expect_snapshot({
+    result
+    summary(result[result$loss == "mse", ])
+    PFI(linear_learner, "mae")
+  })
+})
+
+test_that("print() fits a console at 5,000 features with long names", {
+  X <- matrix(sin(1:25000), 5, dimnames = list(NULL, paste0(strrep("{long} ", 20), 1:5000)))
+  wide <- pfi_importance(NULL, X, 1:5, method = function(estimator, X) X[, 1], permutations = cbind(5:1))
+  lines <- capture_output_lines(print(wide))
+  expect_lt(length(lines), 30)
+  expect_lte(max(nchar(lines)), 80)
+})
+
+test_that("tidy(), glance() and confint() agree with the result", {
+  expect_named(tidy(result), c("term", "loss", "estimate", "std.error", "conf.low", "conf.high"))
+  expect_equal(tidy(result)$conf.low, result$conf_low)
+  expect_equal(glance(result)$baseline, unname(baseline_loss(result)))
+  narrow <- confint(result, "a", level = 0.5)
+  expect_identical(dimnames(narrow), list(c("a (mse)", "a (r2)"), c("25 %", "75 %")))
+  expect_equal(narrow[1, 2], result$importance[3] + qt(0.75, 119) * result$std_error[3])
+})
+
+test_that("results survive subsetting and dplyr verbs", {
+  needs("dplyr")
+  changed <- result |> dplyr::filter(loss == "mse") |> dplyr::arrange(-importance) |> dplyr::mutate(extra = 1)
+  expect_identical(baseline_loss(changed), baseline_loss(result))
+  expect_equal(mean(importance_by_permutation(changed[1, ])$importance), max(result$importance))
+  expect_output(print(changed), "extra")
+  expect_output(print(dplyr::select(result, feature, ratio)), "ratio")
+  expect_output(print(result[0, ]), "0 rows")
+  expect_error(importance_by_permutation(dplyr::mutate(result, importance = 1)), class = "pfi_error_argument")
+})
+
+test_that("plots show sorted points with their intervals, in a panel for each loss and method", {
+  needs("ggplot2")
+  plot <- ggplot2::autoplot(result, top_n = 2)
+  points <- ggplot2::layer_data(plot, 3)
+  expect_identical(levels(plot$data$label), c("f", "a"))
+  expect_setequal(points$xmin, result$conf_low[result$feature != "k"])
+  expect_identical(nlevels(points$PANEL), 2L)
+  both <- compare_importance(result, given = cfi_importance(lm(y ~ a + b, data), data))
+  expect_identical(levels(ggplot2::autoplot(both)$data$panel), c("PFI: mse", "PFI: r2", "given: mse"))
+
+  file <- withr::local_tempfile(fileext = ".pdf")
+  withr::with_pdf(file, compress = FALSE, useKerning = FALSE, {
+    before <- par("mar", "mfrow")
+    plot(both, col = "red")
+    expect_identical(par("mar", "mfrow"), before)
+  })
+  expect_match(readLines(file, warn = FALSE), "(given: mse)", fixed = TRUE, useBytes = TRUE, all = FALSE)
+})

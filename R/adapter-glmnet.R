@@ -47,7 +47,7 @@ glmnet_adapter <- function(path, s) {
     native = function(estimator, view, method) {
       predictor <- new_predictor(predict("link"), estimator, view$inputs, "matrix", 0)
       native_model(
-        view_columns(view), coefficients = glmnet_slopes(estimator, s),
+        view_columns(view), coefficients = glmnet_slopes(path, if (is.character(s)) estimator[[s]] else s),
         scores = function() in_batches(predictor, view$data),
         link = family$link %||% glmnet_link(path), classes = outcome$classes
       )
@@ -75,11 +75,13 @@ glmnet_link <- function(path) {
   c(links[names(links) %in% class(path)], "identity")[[1]]
 }
 
-# One column of coefficients for each score, without the intercept.
-glmnet_slopes <- function(estimator, s) {
-  coefficients <- stats::coef(estimator, s = s)
-  slopes <- lapply(if (is.list(coefficients)) coefficients else list(coefficients), function(one) {
-    column_values(one, 1L)[!(seq_len(nrow(one)) == 1 & rownames(one) %in% c("(Intercept)", ""))]
-  })
-  do.call(cbind, slopes)
+# One column of slopes for each score. `coef()` would cost as much as all the scoring.
+glmnet_slopes <- function(path, penalty) {
+  lambda <- path$lambda
+  above <- max(1, sum(lambda >= penalty))
+  below <- min(above + 1, length(lambda))
+  share <- if (above == below) 0 else max(0, (lambda[above] - penalty) / (lambda[above] - lambda[below]))
+  do.call(cbind, lapply(if (is.list(path$beta)) path$beta else list(path$beta), function(beta) {
+    (1 - share) * column_values(beta, above) + share * column_values(beta, below)
+  }))
 }

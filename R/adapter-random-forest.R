@@ -41,7 +41,7 @@ random_forest_trees <- function(estimator) {
     library = "randomForest", nodes = NROW(forest$nodestatus), status = forest$nodestatus,
     left = forest$leftDaughter %||% forest$treemap[, 1, ],
     right = forest$rightDaughter %||% forest$treemap[, 2, ],
-    columns = forest$bestvar, splits = forest$xbestsplit, predictions = as.double(forest$nodepred),
+    columns = forest$bestvar, splits = forest$xbestsplit, predictions = if (is.double(forest$nodepred)) forest$nodepred else as.double(forest$nodepred),
     levels = as.double(forest$ncat), classes = length(estimator$classes),
     correction = as.double(estimator$coefs %||% 0:1)
   )

@@ -91,7 +91,6 @@ bagged_problem <- function(object, request) {
     problem$data <- take_rows(problem$data, problem$rows)
   }
   problem$model <- from_bagged(or_decline(adapter$native(forest, problem, "predict")), identity)
-  problem$model$trees$correction <- c(0, 1)
   classes <- adapter$classes
   y <- unlabel(outcome$values)[problem$rows]
   truth <- if (is.null(classes)) as.double(y) else class_codes(as_labels(y, classes), classes)
@@ -117,7 +116,8 @@ bagged_engine <- function(problem, groups) {
   }
   c(
     core_columns(columns), group_members(columns, groups, ncol(problem$data)),
-    list(trees = problem$model$trees,
+    # Single trees are scored, so a correction of the forest's bias does not apply.
+    list(trees = replace(problem$model$trees(), "correction", list(c(0, 1))),
          in_bag = core_columns(new_columns(problem$bag$counts, seq_len(problem$bag$trees))))
   )
 }

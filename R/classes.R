@@ -13,7 +13,7 @@ class_codes <- function(labels, classes) {
 }
 
 class_target <- function(y, prediction, adapter, method) {
-  own <- if (is.factor(y)) y else factor(as_labels(y, adapter$classes), own_levels(y, adapter))
+  own <- if (is.factor(y)) y else own_factor(y, adapter$classes)
   observed <- levels(droplevels(own))
   form <- prediction_form(prediction, observed, adapter, method)
   classes <- model_classes(prediction, own, adapter, method, form)
@@ -39,8 +39,13 @@ class_target <- function(y, prediction, adapter, method) {
   )
 }
 
-own_levels <- function(y, adapter) {
-  unique(as_labels(y, adapter$classes)[order(unlabel(y))])
+# `y` as a factor with its levels in order of value. Only distinct values are turned into text.
+own_factor <- function(y, classes) {
+  values <- unlabel(y)
+  first <- which(!duplicated(values))
+  first <- first[order(values[first])]
+  labels <- as_labels(vctrs::vec_slice(y, first), classes)
+  factor(labels, unique(labels))[match(values, values[first])]
 }
 
 prediction_form <- function(prediction, observed, adapter, method) {

@@ -2,7 +2,8 @@
 
 # A model as the native engines take it.
 # * `columns`: the model's columns, as from `view_columns()`.
-# * `trees`: a list for the library's importer. Or, for an additive model, `coefficients`
+# * `trees`: a list for the library's importer, which is made only when asked for.
+#   Or, for an additive model, `coefficients`
 #   (columns by scores) and `scores`, a function giving the link values of the untouched rows.
 # * `link`: the inverse link's name, or NULL for the one in the model's own file.
 # * `classes`: the labels in the order of the scores; with two, the one score is the second's.
@@ -10,7 +11,7 @@
 # * `tolerance`: the rounding to allow, relative to the largest prediction.
 native_model <- function(columns, trees = NULL, coefficients = NULL, scores = NULL, link = NULL,
                          classes = NULL, cutoffs = NULL, tolerance = 1e-10) {
-  list(columns = columns, trees = trees, coefficients = coefficients, scores = scores, link = link,
+  list(columns = columns, trees = function() trees, coefficients = coefficients, scores = scores, link = link,
        classes = classes, cutoffs = cutoffs, tolerance = tolerance)
 }
 
@@ -41,8 +42,8 @@ plan_native <- function(problem, object, is_drawn) {
 # Scores the `chosen` groups of a `plan`, and returns it with their `part`; or a plan for no groups.
 try_native <- function(plan, problem, job, chosen, object) {
   or_callback(object, {
-    engine <- native_engine(plan$model, problem, chosen, job$samplers[chosen])
     job$samplers <- core_samplers(job$samplers[chosen], unclass)
+    engine <- native_engine(plan$model, problem, job, problem$columns[chosen])
     job$exact_limit <- limits$exact_native
     outcome <- core_native_importance(job, engine, core_control(object$n_jobs, environment()))
     estimates <- from_core(outcome, names(problem$columns)[chosen], loss_names(problem))
@@ -89,17 +90,26 @@ or_decline <- function(code) {
   })
 }
 
-# What the core needs to run `model` on the `chosen` groups, whose `samplers` may be NULL.
-native_engine <- function(model, problem, chosen, samplers) {
-  groups <- problem$columns[chosen]
+# What the core needs to run `model` on `groups` of columns.
+native_engine <- function(model, problem, job, groups) {
+  count <- min(max(128, 2 * length(groups)), 1024, problem$batch_size)
+  expected <- list(untouched = problem$baseline, permuted = predict_sample(problem, job, groups, count),
+                   count = count, tolerance = model$tolerance)
   c(
     core_columns(model$columns), group_members(model$columns, groups, ncol(problem$data)),
-    model[c("trees", "coefficients", "scores", "link")], native_output(model, problem),
-    list(
-      check_rows = min(max(128, 2 * length(groups)), 1024, problem$batch_size),
-      check = native_check(problem, groups, samplers, model$tolerance)
-    )
+    model[c("coefficients", "scores", "link")], native_output(model, problem),
+    # Exported last: a library's threads spin for a while after predicting, and would slow ours.
+    list(expected = expected, trees = or_decline(model$trees()))
   )
+}
+
+# The library's predictions for the permuted rows that the core will check itself on.
+predict_sample <- function(problem, job, groups, count) {
+  # Categories are drawn as the codes that the model reads, so no pool decodes them.
+  batch <- from_core(core_sample_pairs(job, count))
+  or_decline(batch_builder(problem$data, groups)(batch, function(built) {
+    encode_prediction(predict_all(problem$predictor, built), problem$target)
+  }))
 }
 
 # Which of the model's scores make up each column of a prediction; 0 is one minus the only score.
@@ -121,24 +131,6 @@ native_output <- function(model, problem) {
   }
   picks <- utils::tail(picks, NCOL(problem$baseline))
   if (!identical(picks, seq_along(picks))) list(picks = picks)
-}
-
-# Returns the function that the core calls with its own predictions, before any scoring.
-native_check <- function(problem, groups, samplers, tolerance) {
-  # The core draws categories as the codes that the model reads, so no pool decodes them.
-  pools <- lapply(samplers, lapply, function(sampler) NULL)
-  function(batch, predicted, baseline) {
-    if (!same_predictions(baseline, problem$baseline, tolerance)) {
-      decline_native("the import does not reproduce the model's predictions")
-    }
-    build <- batch_builder(problem$data, groups)
-    expected <- or_decline(build(with_pools(batch, pools), function(built) {
-      encode_prediction(predict_all(problem$predictor, built), problem$target)
-    }))
-    if (!same_predictions(predicted, expected, tolerance)) {
-      decline_native("the import does not reproduce the model's predictions on permuted rows")
-    }
-  }
 }
 
 # For adapters: has the core build a library's `trees`, which read `columns` columns.

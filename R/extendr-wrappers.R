@@ -4,6 +4,8 @@ core_paired_importance <- function(job, before, after) .Call(wrap__core_paired_i
 
 core_callback_importance <- function(job, engine, control) .Call(wrap__core_callback_importance, job, engine, control)
 
+core_sample_pairs <- function(job, count) .Call(wrap__core_sample_pairs, job, count)
+
 core_native_importance <- function(job, engine, control) .Call(wrap__core_native_importance, job, engine, control)
 
 core_check_trees <- function(trees, columns, control) .Call(wrap__core_check_trees, trees, columns, control)

@@ -90,5 +90,7 @@ format_on_scale <- function(values, largest) {
   if (magnitude < -4 || magnitude > 6) {
     return(formatC(values, format = "e", digits = 2))
   }
-  formatC(values, format = "f", digits = max(0, 3 - magnitude))
+  digits <- max(0, 4 - magnitude)
+  # Adding zero turns -0 into 0.
+  formatC(round(values, digits) + 0, format = "f", digits = digits)
 }

@@ -55,9 +55,14 @@ impl Estimate {
     /// The rise in loss from one model to another, on the same rows.
     pub fn paired(before: &Baseline, after: &Baseline, keep: Keep) -> Self {
         let pairs = after.values.iter().zip(&before.values).enumerate();
-        let by_row: Vec<f64> = pairs.map(|(row, (after, own))| before.scorer.weight(row) * (after - own)).collect();
+        let by_row: Vec<f64> =
+            pairs.map(|(row, (after, own))| before.scorer.weight(row) * (after - own)).collect();
         // There are no donors, so every row has the same influence as one.
-        let sums = Sums { by_permutation: Vec::new(), by_donor: vec![mean(&by_row); by_row.len()], by_row };
+        let sums = Sums {
+            by_permutation: Vec::new(),
+            by_donor: vec![mean(&by_row); by_row.len()],
+            by_row,
+        };
         Self::new(before, &sums, &Strata::single(sums.by_row.len()), keep)
     }
 

@@ -48,21 +48,36 @@ impl<'a> Job<'a> {
     fn baselines(&self, predictions: &[f64], foreign: ForeignLoss) -> Result<Vec<Baseline<'a>>> {
         let rows = self.strata.rows();
         let score = |(index, loss): (usize, &Loss<'a>)| {
-            Baseline::new(index, Scorer::new(loss.clone(), rows, self.weights), rows, predictions, foreign)
+            Baseline::new(
+                index,
+                Scorer::new(loss.clone(), rows, self.weights),
+                rows,
+                predictions,
+                foreign,
+            )
         };
         self.losses.iter().enumerate().map(score).collect()
     }
 }
 
 /// The rise in each loss from the predictions `before` to each of those `after`.
-pub fn paired<'p>(job: &Job, before: &[f64], after: impl Iterator<Item = &'p [f64]>, foreign: ForeignLoss) -> Result<Vec<Vec<Estimate>>> {
+pub fn paired<'p>(
+    job: &Job,
+    before: &[f64],
+    after: impl Iterator<Item = &'p [f64]>,
+    foreign: ForeignLoss,
+) -> Result<Vec<Vec<Estimate>>> {
     let before = job.baselines(before, foreign)?;
     let compare = |(group, after): (usize, &[f64])| {
         let after = job.baselines(after, foreign)?;
         if let Some(loss) = after.iter().position(|after| !after.mean.is_finite()) {
             return Err(Error::NonFiniteLoss { group, loss });
         }
-        Ok(before.iter().zip(&after).map(|(before, after)| Estimate::paired(before, after, job.keep)).collect())
+        Ok(before
+            .iter()
+            .zip(&after)
+            .map(|(before, after)| Estimate::paired(before, after, job.keep))
+            .collect())
     };
     after.enumerate().map(compare).collect()
 }

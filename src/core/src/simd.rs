@@ -9,23 +9,46 @@
 /// Only code inlined into the closure benefits: mark it, and what it calls, `#[inline(always)]`.
 #[inline]
 pub fn vectorized<T>(kernel: impl FnOnce() -> T) -> T {
-    #[cfg(target_arch = "x86_64")]
-    if has_avx2() {
-        // SAFETY: the processor has every feature that `with_avx2` enables.
-        return unsafe { with_avx2(kernel) };
-    }
-    kernel()
+    with_vectors(
+        #[inline(always)]
+        |_| kernel(),
+    )
 }
 
-/// Bit `i` of the result says whether `values[i] <= limit`. Takes at most 64 values, in eights.
-#[inline(always)]
-pub fn at_most_mask(values: &[f64], limit: f64) -> u64 {
+/// The same, for a kernel that uses the instructions itself.
+#[inline]
+pub fn with_vectors<T>(kernel: impl FnOnce(Vectors) -> T) -> T {
     #[cfg(target_arch = "x86_64")]
     if has_avx2() {
-        // SAFETY: the processor has AVX2.
-        return unsafe { at_most_mask_avx2(values, limit) };
+        // SAFETY: the processor has every feature that the function called enables.
+        return unsafe { if is_x86_feature_detected!("avx512dq") { with_avx512(kernel) } else { with_avx2(kernel) } };
     }
-    portable_mask(values, |value| value <= limit)
+    kernel(Vectors::Portable)
+}
+
+/// Proof of which instructions the processor has. It is a constant in each copy of a kernel.
+#[derive(Clone, Copy)]
+pub enum Vectors {
+    Portable,
+    #[cfg(target_arch = "x86_64")]
+    Avx2(Detected),
+}
+
+/// Only this module can make one.
+#[derive(Clone, Copy)]
+pub struct Detected(());
+
+impl Vectors {
+    /// Bit `i` of the result says whether `values[i] <= limit`. Takes at most 64 values, in eights.
+    #[inline(always)]
+    pub fn at_most_mask(self, values: &[f64], limit: f64) -> u64 {
+        match self {
+            Self::Portable => portable_mask(values, |value| value <= limit),
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: this variant exists only once AVX2 was detected.
+            Self::Avx2(_) => unsafe { at_most_mask_avx2(values, limit) },
+        }
+    }
 }
 
 /// Bit `i` of the result says whether `holds(values[i])`.
@@ -58,14 +81,23 @@ unsafe fn at_most_mask_avx2(values: &[f64], limit: f64) -> u64 {
 #[inline(always)]
 fn has_avx2() -> bool {
     is_x86_feature_detected!("avx2")
+        && is_x86_feature_detected!("bmi1")
         && is_x86_feature_detected!("bmi2")
         && is_x86_feature_detected!("popcnt")
 }
 
 #[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx2,bmi2,popcnt")]
-unsafe fn with_avx2<T>(kernel: impl FnOnce() -> T) -> T {
-    kernel()
+#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+unsafe fn with_avx2<T>(kernel: impl FnOnce(Vectors) -> T) -> T {
+    kernel(Vectors::Avx2(Detected(())))
+}
+
+/// Older compilers lack AVX-512, and build this as a second copy of the AVX2 kernel.
+#[cfg(target_arch = "x86_64")]
+#[rustversion::attr(since(1.89), target_feature(enable = "avx512dq"))]
+#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+unsafe fn with_avx512<T>(kernel: impl FnOnce(Vectors) -> T) -> T {
+    kernel(Vectors::Avx2(Detected(())))
 }
 
 #[cfg(test)]
@@ -81,7 +113,7 @@ mod tests {
             for &limit in &values {
                 let values = &values[64 - lanes..];
                 assert_eq!(
-                    at_most_mask(values, limit),
+                    with_vectors(|vectors| vectors.at_most_mask(values, limit)),
                     portable_mask(values, |value| value <= limit)
                 );
             }

@@ -11,7 +11,11 @@ use pfi_core::conditional::{Design, fit_bases};
 use pfi_core::runtime::Runtime;
 
 /// Runs `work` on the design of `data`, whose bases are fitted unless it has them.
-fn with_design(data: &Robj, control: &Robj, work: impl FnOnce(&Guard, &Runtime, &Design) -> Result<Robj>) -> List {
+fn with_design(
+    data: &Robj,
+    control: &Robj,
+    work: impl FnOnce(&Guard, &Runtime, &Design) -> Result<Robj>,
+) -> List {
     with_runtime(control, |guard, runtime| {
         let data = Value::new(data);
         let rows = data.get("rows")?.count()?;
@@ -34,7 +38,12 @@ fn read_basis(basis: Value) -> Result<Basis> {
 
 fn basis_to_r(guard: &Guard, basis: &Basis) -> Result<Robj> {
     let part = |values: &[f64]| guard.doubles([values]);
-    Ok(list!(shares = part(&basis.shares)?, knots = part(&basis.knots)?, weights = part(&basis.weights)?).into())
+    Ok(list!(
+        shares = part(&basis.shares)?,
+        knots = part(&basis.knots)?,
+        weights = part(&basis.weights)?
+    )
+    .into())
 }
 
 fn read_regression(regression: Value) -> Result<Regression> {
@@ -53,19 +62,23 @@ fn regression_to_r(guard: &Guard, regression: &Regression) -> Result<Robj> {
         coefficients = guard.doubles([&*regression.coefficients])?,
         calibration = guard.doubles([&regression.calibration[..]])?,
         explained = regression.explained
-    ).into())
+    )
+    .into())
 }
 
 #[extendr]
 fn core_fit_regressions(data: Robj, groups: Robj, control: Robj) -> List {
     with_design(&data, &control, |guard, runtime, design| {
-        let members = |group: Value| Ok(group.indices()?.into_iter().map(|column| column as usize).collect());
+        let members =
+            |group: Value| Ok(group.indices()?.into_iter().map(|column| column as usize).collect());
         let groups: Vec<Vec<usize>> = Value::new(&groups).map(members)?;
-        let regressions = runtime.parallel(|progress| regression::fit(design, &groups, progress))?;
+        let regressions =
+            runtime.parallel(|progress| regression::fit(design, &groups, progress))?;
         Ok(list!(
             bases = guard.list(design.bases.iter().map(|basis| basis_to_r(guard, basis)))?,
             regressions = guard.list(regressions.iter().map(|one| regression_to_r(guard, one)))?
-        ).into())
+        )
+        .into())
     })
 }
 
@@ -73,7 +86,8 @@ fn core_fit_regressions(data: Robj, groups: Robj, control: Robj) -> List {
 fn core_predict_regressions(data: Robj, regressions: Robj, control: Robj) -> List {
     with_design(&data, &control, |guard, runtime, design| {
         let regressions = Value::new(&regressions).map(read_regression)?;
-        let predictions = runtime.parallel(|progress| regression::predict(design, &regressions, progress))?;
+        let predictions =
+            runtime.parallel(|progress| regression::predict(design, &regressions, progress))?;
         guard.list(predictions.iter().map(|values| guard.doubles([&values[..]])))
     })
 }

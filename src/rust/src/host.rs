@@ -84,7 +84,8 @@ impl Predictor for RPredictor<'_> {
 /// Calls the `job`'s function for losses written in R.
 pub fn foreign_loss(guard: &Guard, job: Value) -> impl Fn(usize, &[f64]) -> Result<Vec<f64>> {
     move |loss, predictions| {
-        let answer = guard.call(job.get("foreign")?, &[(loss + 1).into(), guard.doubles([predictions])?])?;
+        let answer =
+            guard.call(job.get("foreign")?, &[(loss + 1).into(), guard.doubles([predictions])?])?;
         Value::new(&answer).doubles().map(<[f64]>::to_vec)
     }
 }

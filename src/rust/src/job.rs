@@ -57,10 +57,9 @@ pub fn read_schedule(job: Value) -> Result<Schedule> {
     let count = job.get("n_permutations")?.number()?;
     Ok(match job.optional("permutations") {
         Some(given) => Schedule::Given(given.table(given.integers()?, rows)?),
-        None if count.is_finite() => Schedule::Random {
-            seed: read_seed(job)?,
-            count: count as usize,
-        },
+        None if count.is_finite() => {
+            Schedule::Random { seed: read_seed(job)?, count: count as usize }
+        }
         None => Schedule::Exact,
     })
 }

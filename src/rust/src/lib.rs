@@ -33,9 +33,17 @@ fn with_runtime(
     })
 }
 
-fn run_job(guard: &Guard, job: Value, engine: &mut dyn Engine, runtime: &Runtime) -> pfi_core::Result<Robj> {
+fn run_job(
+    guard: &Guard,
+    job: Value,
+    engine: &mut dyn Engine,
+    runtime: &Runtime,
+) -> pfi_core::Result<Robj> {
     let foreign = host::foreign_loss(guard, job);
-    job::estimates_to_r(guard, &pipeline::importance(&job::read_job(job)?, engine, &foreign, runtime)?)
+    job::estimates_to_r(
+        guard,
+        &pipeline::importance(&job::read_job(job)?, engine, &foreign, runtime)?,
+    )
 }
 
 #[extendr]
@@ -55,17 +63,22 @@ fn core_callback_importance(job: Robj, engine: Robj, control: Robj) -> List {
 }
 
 #[extendr]
+fn core_sample_pairs(job: Robj, count: Robj) -> List {
+    guarded(|guard| {
+        let (job, count) = (Value::new(&job), Value::new(&count).count()?);
+        let rows = job.get("rows")?.count()?;
+        let perturbations = job::read_perturbations(job.get("samplers")?, rows)?;
+        host::batch_to_r(guard, &sample_pairs(&perturbations, rows, count))
+    })
+}
+
+#[extendr]
 fn core_native_importance(job: Robj, engine: Robj, control: Robj) -> List {
     with_runtime(&control, |guard, runtime| {
         let (job, engine) = (Value::new(&job), Value::new(&engine));
         let mut native = native::read_engine(job, engine, runtime)?;
-        // R compares these with the library's own predictions, and jumps out if they differ.
-        let (count, sampled) = (engine.get("check_rows")?.count()?, &*native);
-        let (batch, predicted) = runtime.parallel(|_| Ok(sample_pairs(sampled, count)))?;
-        let (predicted, baseline) =
-            (guard.doubles([&*predicted])?, guard.doubles([native.baseline()])?);
-        guard
-            .call(engine.get("check")?, &[host::batch_to_r(guard, &batch)?, predicted, baseline])?;
+        let (expected, checked) = (native::read_expected(engine.get("expected")?)?, &*native);
+        runtime.parallel(|_| expected.check(checked))?;
         run_job(guard, job, &mut *native, runtime)
     })
 }
@@ -76,7 +89,10 @@ fn core_paired_importance(job: Robj, before: Robj, after: Robj) -> List {
         let (job, before) = (Value::new(&job), Value::new(&before).doubles()?);
         let after = Value::new(&after).doubles()?.chunks_exact(before.len());
         let foreign = host::foreign_loss(guard, job);
-        job::estimates_to_r(guard, &pipeline::paired(&job::read_job(job)?, before, after, &foreign)?)
+        job::estimates_to_r(
+            guard,
+            &pipeline::paired(&job::read_job(job)?, before, after, &foreign)?,
+        )
     })
 }
 
@@ -126,6 +142,7 @@ extendr_module! {
     use out_of_bag;
     fn core_paired_importance;
     fn core_callback_importance;
+    fn core_sample_pairs;
     fn core_native_importance;
     fn core_check_trees;
     fn core_loss;

@@ -2,14 +2,14 @@
 
 use crate::value::Value;
 use crate::{forest, job};
-use pfi_core::engine::additive::Additive;
-use pfi_core::engine::trees::Trees;
-use pfi_core::runtime::Runtime;
 use pfi_core::Result;
 use pfi_core::column::{Coding, Column, Values};
-use pfi_core::engine::native::{Group, Inputs, Member, NativeEngine};
+use pfi_core::engine::additive::Additive;
+use pfi_core::engine::native::{Expected, Group, Inputs, Member, NativeEngine};
+use pfi_core::engine::trees::Trees;
 use pfi_core::output::{Link, Output, Pick};
 use pfi_core::perturbation::Perturbation;
+use pfi_core::runtime::Runtime;
 
 pub fn read_engine<'a>(
     job: Value<'a>,
@@ -17,8 +17,7 @@ pub fn read_engine<'a>(
     runtime: &Runtime,
 ) -> Result<Box<dyn NativeEngine + Send + 'a>> {
     let rows = job.get("rows")?.count()?;
-    let inputs =
-        read_inputs(engine, rows, job::read_perturbations(job.get("samplers")?, rows)?)?;
+    let inputs = read_inputs(engine, rows, job::read_perturbations(job.get("samplers")?, rows)?)?;
     let Some(trees) = engine.optional("trees") else {
         let coefficients = engine.get("coefficients")?;
         let coefficients = coefficients.table(coefficients.doubles()?, inputs.columns.len())?;
@@ -32,6 +31,15 @@ pub fn read_engine<'a>(
     Ok(Box::new(
         runtime.parallel(|progress| Trees::new(forest, inputs, output, slots, memory, progress))?,
     ))
+}
+
+pub fn read_expected(expected: Value) -> Result<Expected> {
+    Ok(Expected {
+        untouched: expected.get("untouched")?.doubles()?,
+        permuted: expected.get("permuted")?.doubles()?,
+        count: expected.get("count")?.count()?,
+        tolerance: expected.get("tolerance")?.number()?,
+    })
 }
 
 pub fn read_inputs<'a>(

@@ -41,7 +41,8 @@ fn core_projected_predictions(truth: Robj, engine: Robj, control: Robj) -> List 
     with_runtime(&control, |guard, runtime| {
         let truth = Value::new(&truth).doubles()?;
         let bagged = read_bagged(Value::new(&engine), truth.len(), runtime)?;
-        guard.doubles([&*runtime.parallel(|progress| sobol::predictions(&bagged, truth, progress))?])
+        guard
+            .doubles([&*runtime.parallel(|progress| sobol::predictions(&bagged, truth, progress))?])
     })
 }
 

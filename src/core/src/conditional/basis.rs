@@ -22,7 +22,8 @@ impl Basis {
     /// `values` holds codes up to `categories`, or numbers if that is 0. NaN is missing.
     pub fn fit(values: &[f64], categories: usize) -> Self {
         let rows = values.len() as f64;
-        let mut present: Vec<f64> = values.iter().copied().filter(|value| value.is_finite()).collect();
+        let mut present: Vec<f64> =
+            values.iter().copied().filter(|value| value.is_finite()).collect();
         if categories > 0 {
             let mut shares = vec![0.0; categories];
             present.iter().for_each(|&code| shares[code as usize - 1] += 1.0 / rows);
@@ -31,10 +32,13 @@ impl Basis {
         present.sort_unstable_by(f64::total_cmp);
         let count = present.len() as f64;
         let mean = present.iter().sum::<f64>() / count;
-        let spread = (present.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / count).sqrt();
+        let spread =
+            (present.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / count).sqrt();
         let mut knots = Vec::new();
         if present.len() >= LEAST_CURVED_ROWS {
-            knots.extend(KNOT_QUANTILES.map(|share| (present[(share * count) as usize] - mean) / spread));
+            knots.extend(
+                KNOT_QUANTILES.map(|share| (present[(share * count) as usize] - mean) / spread),
+            );
             knots.dedup();
         }
         let mut basis = Self {
@@ -79,7 +83,8 @@ impl Basis {
         DMatrix::from_fn(values.len(), self.raw_terms(), |row, term| {
             let z = (values[row] - mean) / spread;
             let cube = |knot: usize| (z - knots[knot]).max(0.0).powi(3);
-            let bend = |knot: usize, last: usize| (cube(knot) - cube(last)) / (knots[last] - knots[knot]);
+            let bend =
+                |knot: usize, last: usize| (cube(knot) - cube(last)) / (knots[last] - knots[knot]);
             match term {
                 _ if !z.is_finite() => 0.0,
                 0 => 1.0,
@@ -109,14 +114,20 @@ impl Basis {
     /// Writes the terms of `values`, term after term.
     pub fn expand(&self, values: &[f64], linear: &mut [f64], curved: &mut [f64]) {
         let (own, indicators) = linear.split_at_mut(usize::from(self.is_numeric()) * values.len());
-        for ((terms, share), code) in indicators.chunks_mut(values.len()).zip(&self.shares).zip(1..) {
+        for ((terms, share), code) in indicators.chunks_mut(values.len()).zip(&self.shares).zip(1..)
+        {
             for (term, &value) in terms.iter_mut().zip(values) {
-                let is_in = if self.is_numeric() { !value.is_finite() } else { value == f64::from(code) };
+                let is_in =
+                    if self.is_numeric() { !value.is_finite() } else { value == f64::from(code) };
                 *term = (f64::from(is_in) - share) / share.sqrt();
             }
         }
         if self.is_numeric() {
-            let weights = DMatrix::from_column_slice(self.raw_terms(), self.curved_terms() + 1, &self.weights);
+            let weights = DMatrix::from_column_slice(
+                self.raw_terms(),
+                self.curved_terms() + 1,
+                &self.weights,
+            );
             let terms = self.raw(values) * weights;
             let (first, rest) = terms.as_slice().split_at(values.len());
             own.copy_from_slice(first);

@@ -34,7 +34,9 @@ pub fn fit(fits: &DMatrix<f64>, shares: &[f64], codes: &[f64]) -> Calibration {
     for _ in 0..STEPS {
         let mut gradient = (Vector3::from(AS_FITTED) - estimate) * PRIOR_PRECISION;
         let mut information = Matrix3::identity() * PRIOR_PRECISION;
-        for (fits, &code) in fits.as_slice().chunks(shares.len()).zip(codes).filter(|(_, code)| !code.is_nan()) {
+        for (fits, &code) in
+            fits.as_slice().chunks(shares.len()).zip(codes).filter(|(_, code)| !code.is_nan())
+        {
             let mut probabilities = fits.to_vec();
             apply(estimate.into(), shares, &mut probabilities);
             let of = |category: usize| evidence(fits[category], shares[category]);
@@ -47,7 +49,9 @@ pub fn fit(fits: &DMatrix<f64>, shares: &[f64], codes: &[f64]) -> Calibration {
             information -= mean * mean.transpose();
             gradient += of(code as usize - 1) - mean;
         }
-        let Some(step) = information.cholesky().map(|factor| factor.solve(&gradient)) else { break };
+        let Some(step) = information.cholesky().map(|factor| factor.solve(&gradient)) else {
+            break;
+        };
         // Long steps overshoot where the likelihood is nearly flat.
         estimate += step / (step.amax() / 2.0).max(1.0);
         if step.amax() < 1e-3 {

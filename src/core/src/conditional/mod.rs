@@ -8,10 +8,10 @@ pub mod basis;
 pub mod calibration;
 pub mod regression;
 
+use crate::Result;
 use crate::column::Column;
 use crate::pairs::even_runs;
 use crate::runtime::Progress;
-use crate::Result;
 use basis::Basis;
 use nalgebra::DMatrix;
 use rayon::prelude::*;
@@ -23,7 +23,9 @@ const PANEL_TERMS: usize = 128;
 
 /// `categories` counts each column's categories, and is 0 for a numeric column.
 pub fn fit_bases(columns: &[Column], categories: &[i32], rows: usize) -> Vec<Basis> {
-    let fit = |(column, &categories): (&Column, &i32)| Basis::fit(&column.read(0..rows), categories as usize);
+    let fit = |(column, &categories): (&Column, &i32)| {
+        Basis::fit(&column.read(0..rows), categories as usize)
+    };
     columns.par_iter().zip(categories).map(fit).collect()
 }
 
@@ -66,17 +68,26 @@ impl<'a> Design<'a> {
     /// A row for each of `rows`, and a column for each term.
     fn block(&self, rows: Range<usize>) -> DMatrix<f64> {
         let mut block = DMatrix::zeros(rows.len(), self.terms());
-        let (mut linear, mut curved) = block.as_mut_slice().split_at_mut(rows.len() * self.linear_terms());
-        let parts: Vec<_> = self.bases.iter().map(|basis| {
-            let own;
-            (own, linear) = std::mem::take(&mut linear).split_at_mut(rows.len() * basis.linear_terms());
-            let bent;
-            (bent, curved) = std::mem::take(&mut curved).split_at_mut(rows.len() * basis.curved_terms());
-            (own, bent)
-        }).collect();
-        parts.into_par_iter().zip(self.bases).zip(&self.columns).for_each(|(((linear, curved), basis), column)| {
-            basis.expand(&column.read(rows.clone()), linear, curved);
-        });
+        let (mut linear, mut curved) =
+            block.as_mut_slice().split_at_mut(rows.len() * self.linear_terms());
+        let parts: Vec<_> = self
+            .bases
+            .iter()
+            .map(|basis| {
+                let own;
+                (own, linear) =
+                    std::mem::take(&mut linear).split_at_mut(rows.len() * basis.linear_terms());
+                let bent;
+                (bent, curved) =
+                    std::mem::take(&mut curved).split_at_mut(rows.len() * basis.curved_terms());
+                (own, bent)
+            })
+            .collect();
+        parts.into_par_iter().zip(self.bases).zip(&self.columns).for_each(
+            |(((linear, curved), basis), column)| {
+                basis.expand(&column.read(rows.clone()), linear, curved);
+            },
+        );
         block
     }
 
@@ -87,12 +98,19 @@ impl<'a> Design<'a> {
         for rows in even_runs(self.rows, BLOCK_ROWS).filter(|_| linear > 0) {
             let block = self.block(rows);
             let left = block.columns(0, linear).transpose();
-            moments.as_mut_slice().par_chunks_mut(linear * PANEL_TERMS).enumerate().try_for_each(|(panel, sums)| {
-                let width = sums.len() / linear;
-                let right = block.columns(panel * PANEL_TERMS, width);
-                nalgebra::DMatrixViewMut::from_slice(sums, linear, width).gemm(1.0 / self.rows as f64, &left, &right, 1.0);
-                progress.check()
-            })?;
+            moments.as_mut_slice().par_chunks_mut(linear * PANEL_TERMS).enumerate().try_for_each(
+                |(panel, sums)| {
+                    let width = sums.len() / linear;
+                    let right = block.columns(panel * PANEL_TERMS, width);
+                    nalgebra::DMatrixViewMut::from_slice(sums, linear, width).gemm(
+                        1.0 / self.rows as f64,
+                        &left,
+                        &right,
+                        1.0,
+                    );
+                    progress.check()
+                },
+            )?;
         }
         Ok(moments)
     }
@@ -100,7 +118,11 @@ impl<'a> Design<'a> {
     /// The mean products of the curved terms of some `columns`.
     fn curve_moments(&self, columns: &[usize]) -> DMatrix<f64> {
         let bases: Vec<Basis> = columns.iter().map(|&column| self.bases[column].clone()).collect();
-        let part = Design::new(columns.iter().map(|&column| self.columns[column]).collect(), &bases, self.rows);
+        let part = Design::new(
+            columns.iter().map(|&column| self.columns[column]).collect(),
+            &bases,
+            self.rows,
+        );
         let count = part.terms() - part.linear_terms();
         even_runs(self.rows, BLOCK_ROWS).fold(DMatrix::zeros(count, count), |sums, rows| {
             let curves = part.block(rows).remove_columns(0, part.linear_terms());
@@ -109,9 +131,16 @@ impl<'a> Design<'a> {
     }
 
     /// The terms of the first `rows` times `coefficients`.
-    fn times(&self, coefficients: &DMatrix<f64>, rows: usize, progress: &Progress) -> Result<DMatrix<f64>> {
+    fn times(
+        &self,
+        coefficients: &DMatrix<f64>,
+        rows: usize,
+        progress: &Progress,
+    ) -> Result<DMatrix<f64>> {
         let runs: Vec<_> = even_runs(rows, BLOCK_ROWS / 4).collect();
-        let parts = runs.par_iter().map(|rows| progress.check().map(|()| self.block(rows.clone()) * coefficients));
+        let parts = runs
+            .par_iter()
+            .map(|rows| progress.check().map(|()| self.block(rows.clone()) * coefficients));
         let mut product = DMatrix::zeros(rows, coefficients.ncols());
         for (rows, part) in runs.iter().zip(parts.collect::<Result<Vec<_>>>()?) {
             product.rows_mut(rows.start, rows.len()).copy_from(&part);
@@ -126,13 +155,19 @@ impl<'a> Design<'a> {
         let explained = |target: usize, source: usize| {
             let terms = self.targets(source).chain(self.curved[source].clone());
             let freedom = (self.bases[source].freedom() + self.curved[source].len()) as f64;
-            let squares = terms.flat_map(|term| self.targets(target).map(move |row| moments[(row, term)].powi(2)));
+            let squares = terms
+                .flat_map(|term| self.targets(target).map(move |row| moments[(row, term)].powi(2)));
             let share = squares.sum::<f64>() / self.bases[target].freedom().max(1) as f64;
             let spare = self.rows as f64 - 1.0 - freedom;
             if spare > 0.0 { 1.0 - (1.0 - share) * (self.rows as f64 - 1.0) / spare } else { 0.0 }
         };
         let count = self.bases.len();
-        let pair = |index: usize| explained(index / count, index % count).max(explained(index % count, index / count));
-        Ok((0..count * count).into_par_iter().map(|index| pair(index).clamp(0.0, 1.0).sqrt()).collect())
+        let pair = |index: usize| {
+            explained(index / count, index % count).max(explained(index % count, index / count))
+        };
+        Ok((0..count * count)
+            .into_par_iter()
+            .map(|index| pair(index).clamp(0.0, 1.0).sqrt())
+            .collect())
     }
 }

@@ -3,7 +3,7 @@
 //! A group's contribution to the score is computed once for each row. A permuted
 //! prediction is then a gather, an add and the inverse link.
 
-use super::native::{Group, Inputs, NativeEngine};
+use super::native::{Group, Inputs, NativeEngine, Pair};
 use super::{ClosedForm, Engine, Footprint, for_each_tally};
 use crate::loss::{Measure, RowLoss};
 use crate::output::Output;
@@ -180,17 +180,15 @@ impl NativeEngine for Additive<'_> {
         &self.inputs
     }
 
-    fn predict_pair(&self, group: usize, row: usize, donor: usize) -> Vec<f64> {
-        let group = &self.inputs.groups[group];
-        let after = |(score, before): (usize, &[f64])| {
-            let terms = group.members.iter().map(|member| {
-                self.coefficients[[score, member.column]]
-                    * self.inputs.columns[member.column].get(row)
-            });
-            before[row] + (self.received(group, score, row, donor) - terms.sum::<f64>())
+    fn predict_pairs(&self, pairs: &[Pair]) -> Vec<f64> {
+        let after = |score: usize, &Pair { group, row, donor }: &Pair| {
+            let group = &self.inputs.groups[group];
+            let own = group.members.iter().map(|member| self.coefficients[[score, member.column]] * self.inputs.columns[member.column].get(row));
+            self.scores[score * self.inputs.rows + row] + (self.received(group, score, row, donor) - own.sum::<f64>())
         };
-        let mut scores = self.scores.chunks(self.inputs.rows).enumerate().map(after).collect();
-        self.output.apply(&mut scores, 1);
+        let scores = (0..self.coefficients.nrows()).flat_map(|score| pairs.iter().map(move |pair| after(score, pair)));
+        let mut scores = scores.collect();
+        self.output.apply(&mut scores, pairs.len());
         scores
     }
 }

@@ -5,9 +5,9 @@ use super::callback::{Batch, Segment};
 use crate::column::Column;
 use crate::pairs::rank_keys;
 use crate::perturbation::Perturbation;
+use crate::{Error, Result};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use rayon::prelude::*;
 use std::borrow::Cow;
 
 /// A model column that moves with a group.
@@ -84,32 +84,69 @@ impl<'a> Inputs<'a> {
 pub trait NativeEngine: Engine + Sync {
     fn inputs(&self) -> &Inputs<'_>;
 
-    /// The prediction for one pair, by the plainest route.
-    fn predict_pair(&self, group: usize, row: usize, donor: usize) -> Vec<f64>;
+    /// The predictions for some pairs, by the plainest route.
+    fn predict_pairs(&self, pairs: &[Pair]) -> Vec<f64>;
 }
 
-/// About `count` pairs spread over the groups, with the engine's predictions for them:
-/// for checking an import against its library.
-pub fn sample_pairs(engine: &(impl NativeEngine + ?Sized), count: usize) -> (Batch, Vec<f64>) {
-    let inputs = engine.inputs();
-    let sampled = inputs.groups.len().min(count);
+/// A row that receives a donor's values for a group.
+#[derive(Clone, Copy)]
+pub struct Pair {
+    pub group: usize,
+    pub row: usize,
+    pub donor: usize,
+}
+
+/// About `count` pairs of rows spread over the groups, for checking an import against its library.
+pub fn sample_pairs(perturbations: &[Perturbation], all_rows: usize, count: usize) -> Batch {
+    let sampled = perturbations.len().min(count);
     let mut generator = ChaCha8Rng::seed_from_u64(0);
     let mut draw = || -> Vec<u32> {
-        (0..count / sampled).map(|_| generator.random_range(0..inputs.rows as u32)).collect()
+        (0..count / sampled).map(|_| generator.random_range(0..all_rows as u32)).collect()
     };
-    let (mut rows, mut segments, mut pairs) = (Vec::new(), Vec::new(), Vec::new());
-    for group in (0..sampled).map(|index| index * inputs.groups.len() / sampled) {
+    let (mut rows, mut segments) = (Vec::new(), Vec::new());
+    for group in (0..sampled).map(|index| index * perturbations.len() / sampled) {
         let (receivers, donors) = (draw(), draw());
         let own = receivers.iter().map(|&row| row as usize);
-        pairs.extend(own.clone().zip(&donors).map(|(row, &donor)| (group, row, donor as usize)));
-        segments.push(Segment::new(group, &inputs.groups[group].perturbation, own, donors));
+        segments.push(Segment::new(group, &perturbations[group], own, donors));
         rows.extend(receivers);
     }
-    let by_pair: Vec<Vec<f64>> = pairs
-        .par_iter()
-        .map(|&(group, row, donor)| engine.predict_pair(group, row, donor))
-        .collect();
-    let by_output =
-        (0..by_pair[0].len()).flat_map(|output| by_pair.iter().map(move |all| all[output]));
-    (Batch { rows: Some(rows), segments }, by_output.collect())
+    Batch { rows: Some(rows), segments }
+}
+
+/// A library's own predictions.
+pub struct Expected<'a> {
+    pub untouched: &'a [f64],
+    /// For the pairs that [`sample_pairs`] gives for `count`.
+    pub permuted: &'a [f64],
+    pub count: usize,
+    /// The rounding to allow, relative to the largest prediction.
+    pub tolerance: f64,
+}
+
+impl Expected<'_> {
+    pub fn check(&self, engine: &dyn NativeEngine) -> Result<()> {
+        self.compare(engine.baseline(), self.untouched, "")?;
+        let inputs = engine.inputs();
+        let swaps = vec![Perturbation::Swap; inputs.groups.len()];
+        let Batch { rows, segments } = sample_pairs(&swaps, inputs.rows, self.count);
+        let donors = segments
+            .iter()
+            .flat_map(|part| part.donors.iter().map(|&donor| (part.group, donor as usize)));
+        let pair = |((group, donor), row): (_, u32)| Pair { group, row: row as usize, donor };
+        let pairs: Vec<Pair> = donors.zip(rows.unwrap_or_default()).map(pair).collect();
+        self.compare(&engine.predict_pairs(&pairs), self.permuted, " on permuted rows")
+    }
+
+    fn compare(&self, actual: &[f64], expected: &[f64], place: &str) -> Result<()> {
+        let limit =
+            self.tolerance * expected.iter().fold(0.0, |most: f64, value| most.max(value.abs()));
+        let is_close = |(actual, expected): (&f64, &f64)| (actual - expected).abs() <= limit;
+        if limit.is_finite()
+            && actual.len() == expected.len()
+            && actual.iter().zip(expected).all(is_close)
+        {
+            return Ok(());
+        }
+        Err(Error::Model(format!("the import does not reproduce the model's predictions{place}")))
+    }
 }

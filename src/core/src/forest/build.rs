@@ -38,6 +38,7 @@ pub struct Source {
     pub scores: usize,
     /// More nodes than this means a cycle.
     pub nodes: usize,
+    /// An importer that shares nodes must itself rule out cycles.
     pub shares_nodes: bool,
 }
 
@@ -48,96 +49,88 @@ impl Source {
         root: Id,
         describe: impl Fn(Id) -> Option<Part<Id>>,
     ) -> Result<Tree> {
-        let mut tree = Tree { shares_nodes: self.shares_nodes, ..Tree::default() };
-        tree.nodes.reserve(self.nodes);
-        tree.nodes.push(PENDING);
-        let mut builder = Builder { source: self, describe, tree, built: HashMap::new() };
-        builder.tree.nodes[0] = builder
-            .node(root, 0)
-            .ok_or_else(|| Error::Model("a tree is damaged or too deep".into()))?;
-        Ok(builder.tree)
+        self.nodes_from(root, describe)
+            .ok_or_else(|| Error::Model("a tree is damaged or too deep".into()))
     }
-}
 
-const PENDING: Node = Node { payload: 0, link: 0, column: [0; 3], kind: Kind::Leaf };
-
-struct Builder<Id, F> {
-    source: Source,
-    describe: F,
-    tree: Tree,
-    built: HashMap<Id, Node>,
-}
-
-impl<Id: Copy + Eq + Hash, F: Fn(Id) -> Option<Part<Id>>> Builder<Id, F> {
-    fn node(&mut self, id: Id, depth: usize) -> Option<Node> {
-        if let Some(&node) = self.built.get(&id) {
-            return Some(node);
-        }
-        let node = match (self.describe)(id)? {
-            Part::Leaf { score, value } => {
-                Node { payload: self.leaf_bits(score, value)?, link: score as u32, ..PENDING }
+    /// Level by level, which is the order that most libraries store nodes in.
+    fn nodes_from<Id: Copy + Eq + Hash>(
+        self,
+        root: Id,
+        describe: impl Fn(Id) -> Option<Part<Id>>,
+    ) -> Option<Tree> {
+        let mut tree = Tree { shares_nodes: self.shares_nodes, ..Tree::default() };
+        tree.nodes.reserve_exact(self.nodes);
+        let (mut ids, mut built) = (Vec::with_capacity(self.nodes), HashMap::new());
+        ids.push(root);
+        let (mut depth, mut level_end) = (0, 1);
+        while let Some(&id) = ids.get(tree.nodes.len()) {
+            if tree.nodes.len() == level_end {
+                (depth, level_end) = (depth + 1, ids.len());
             }
-            Part::WideLeaf(values) => self.wide_leaf(&values)?,
+            if depth > MOST_DEPTH || ids.len() > self.nodes.min(u32::MAX as usize) {
+                return None;
+            }
+            let node = match built.get(&id) {
+                Some(&node) => node,
+                None => self.node(describe(id)?, &mut tree, &mut ids)?,
+            };
+            if self.shares_nodes {
+                built.insert(id, node);
+            }
+            tree.nodes.push(node);
+        }
+        Some(tree)
+    }
+
+    /// Appends a split's children to `ids`.
+    #[inline(always)]
+    fn node<Id>(self, part: Part<Id>, tree: &mut Tree, ids: &mut Vec<Id>) -> Option<Node> {
+        let (kind, payload, column, children) = match part {
+            Part::Leaf { score, value } => {
+                return Some(Node {
+                    payload: self.leaf_bits(tree, score, value)?,
+                    link: score as u32,
+                    ..LEAF
+                });
+            }
+            Part::WideLeaf(values) => return self.wide_leaf(tree, &values),
             Part::Threshold { threshold, .. } if threshold.is_nan() => return None,
             Part::Threshold { column, threshold, missing_goes_left, children } => {
                 let kind = if missing_goes_left { Kind::NotAbove } else { Kind::AtMost };
-                self.split(kind, threshold.to_bits(), column, children, depth)?
+                (kind, threshold.to_bits(), column, children)
             }
-            Part::Categories { column, mut categories, children } => {
-                categories.listed.sort_unstable();
-                self.tree.categories.push(categories);
-                self.split(
-                    Kind::Categories,
-                    self.tree.categories.len() as u64 - 1,
-                    column,
-                    children,
-                    depth,
-                )?
+            Part::Categories { column, categories, children } => {
+                tree.categories.push(categories);
+                (Kind::Categories, tree.categories.len() as u64 - 1, column, children)
             }
         };
-        if self.source.shares_nodes {
-            self.built.insert(id, node);
-        }
-        Some(node)
+        tree.columns = tree.columns.max(column + 1);
+        let ([a, b, c, _], link) = ((column as u32).to_le_bytes(), ids.len() as u32);
+        ids.extend(children);
+        (column < self.columns.min(MOST_COLUMNS)).then_some(Node {
+            payload,
+            link,
+            column: [a, b, c],
+            kind,
+        })
     }
 
-    fn leaf_bits(&mut self, score: usize, value: f64) -> Option<u64> {
-        self.tree.largest = self.tree.largest.max(value.abs());
-        (score < self.source.scores && value.is_finite()).then_some(value.to_bits())
+    fn leaf_bits(self, tree: &mut Tree, score: usize, value: f64) -> Option<u64> {
+        tree.largest = tree.largest.max(value.abs());
+        (score < self.scores && value.is_finite()).then_some(value.to_bits())
     }
 
     /// Zeros are left out, as most leaves of a probability forest hold one class.
-    fn wide_leaf(&mut self, values: &[f64]) -> Option<Node> {
-        let start = self.tree.amounts.len();
+    fn wide_leaf(self, tree: &mut Tree, values: &[f64]) -> Option<Node> {
+        let start = tree.amounts.len();
         for (score, &value) in values.iter().enumerate().filter(|(_, value)| **value != 0.0) {
-            let value = self.leaf_bits(score, value)? as i64;
-            self.tree.amounts.push(Amount { score: score as u32, value });
+            let value = self.leaf_bits(tree, score, value)? as i64;
+            tree.amounts.push(Amount { score: score as u32, value });
         }
-        let link = (self.tree.amounts.len() - start) as u32;
-        Some(Node { payload: start as u64, link, kind: Kind::WideLeaf, ..PENDING })
-    }
-
-    fn split(
-        &mut self,
-        kind: Kind,
-        payload: u64,
-        column: usize,
-        children: [Id; 2],
-        depth: usize,
-    ) -> Option<Node> {
-        let left = self.tree.nodes.len();
-        if column >= self.source.columns.min(MOST_COLUMNS)
-            || depth >= MOST_DEPTH
-            || left + 2 > self.source.nodes
-        {
-            return None;
-        }
-        self.tree.columns = self.tree.columns.max(column + 1);
-        self.tree.nodes.extend([PENDING; 2]);
-        for (side, child) in children.into_iter().enumerate() {
-            self.tree.nodes[left + side] = self.node(child, depth + 1)?;
-        }
-        let [a, b, c, _] = (column as u32).to_le_bytes();
-        Some(Node { payload, link: u32::try_from(left).ok()?, column: [a, b, c], kind })
+        let link = (tree.amounts.len() - start) as u32;
+        Some(Node { payload: start as u64, link, kind: Kind::WideLeaf, ..LEAF })
     }
 }
+
+const LEAF: Node = Node { payload: 0, link: 0, column: [0; 3], kind: Kind::Leaf };

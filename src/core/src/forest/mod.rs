@@ -29,11 +29,36 @@ pub enum Rule<'a> {
 /// A split on whole-number codes, counted from zero.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Categories {
-    /// In ascending order.
-    pub listed: Vec<u32>,
+    /// The listed codes below 128 as bits, and the others in ascending order.
+    small: u128,
+    large: Vec<u32>,
     /// The side of the listed codes; every other code takes the opposite one.
-    pub listed_go_left: bool,
-    pub missing_goes_left: bool,
+    listed_go_left: bool,
+    missing_goes_left: bool,
+}
+
+impl Categories {
+    pub fn new(
+        listed: impl IntoIterator<Item = u32>,
+        listed_go_left: bool,
+        missing_goes_left: bool,
+    ) -> Self {
+        let (mut small, mut large) = (0, Vec::new());
+        for code in listed {
+            if code < u128::BITS { small |= 1 << code } else { large.push(code) }
+        }
+        large.sort_unstable();
+        Self { small, large, listed_go_left, missing_goes_left }
+    }
+
+    #[inline(always)]
+    fn lists(&self, code: u32) -> bool {
+        if code < u128::BITS {
+            self.small >> code & 1 == 1
+        } else {
+            self.large.binary_search(&code).is_ok()
+        }
+    }
 }
 
 impl Rule<'_> {
@@ -44,8 +69,7 @@ impl Rule<'_> {
             Self::NotAbove(threshold) => value <= threshold || value.is_nan(),
             Self::Categories(split) if value.is_nan() => split.missing_goes_left,
             Self::Categories(split) => {
-                (value > -1.0 && split.listed.binary_search(&(value as u32)).is_ok())
-                    == split.listed_go_left
+                (value > -1.0 && split.lists(value as u32)) == split.listed_go_left
             }
         }
     }
@@ -134,9 +158,36 @@ impl Tree {
         View::Split { column: u32::from_le_bytes([a, b, c, 0]) as usize, rule, left: link as usize }
     }
 
+    /// The column that `node` splits on; 0 for a leaf.
+    #[inline(always)]
+    pub fn column(&self, node: usize) -> usize {
+        let [a, b, c] = self.nodes[node].column;
+        u32::from_le_bytes([a, b, c, 0]) as usize
+    }
+
+    /// The child of a split that `value` goes to. No branch depends on the side.
+    #[inline(always)]
+    pub fn child(&self, node: usize, value: f64) -> usize {
+        let Node { payload, link, kind, .. } = self.nodes[node];
+        let goes_left = if kind == Kind::Categories {
+            Rule::Categories(&self.categories[payload as usize]).goes_left(value)
+        } else {
+            (value <= f64::from_bits(payload)) | (value.is_nan() & (kind == Kind::NotAbove))
+        };
+        link as usize + usize::from(!goes_left)
+    }
+
     #[inline(always)]
     pub fn is_leaf(&self, node: usize) -> bool {
         matches!(self.nodes[node].kind, Kind::Leaf | Kind::WideLeaf)
+    }
+
+    /// Reads the nodes in order, which is far faster than missing the cache at each of them later.
+    pub fn warm(&self) {
+        let nodes_per_line = 64 / size_of::<Node>();
+        std::hint::black_box(
+            self.nodes.iter().step_by(nodes_per_line).fold(0, |all, node| all ^ node.link),
+        );
     }
 
     pub fn size(&self) -> usize {
@@ -150,9 +201,10 @@ impl Tree {
         })
     }
 
-    /// The leaf that a row reaches from `node`, given its `value` in each column.
+    /// The leaf that a row reaches, given its `value` in each column.
     #[inline(always)]
-    pub fn walk(&self, mut node: usize, mut value: impl FnMut(usize) -> f64) -> Leaf<'_> {
+    pub fn walk(&self, value: impl Fn(usize) -> f64) -> Leaf<'_> {
+        let mut node = 0;
         loop {
             match self.view(node) {
                 View::Split { column, rule, left } => {
@@ -233,16 +285,22 @@ impl Forest {
         );
     }
 
-    /// One row's scores, by a plain walk down each tree.
-    pub fn predict(&self, value: impl Fn(usize) -> f64) -> Vec<f64> {
-        let mut sums = vec![0; self.scores()];
-        for tree in &self.trees {
-            for amount in tree.walk(0, &value).amounts() {
-                sums[amount.score as usize] += amount.value;
+    /// The scores of `count` rows, by score and row, from a plain walk down each tree.
+    /// `value` takes a row and a column.
+    pub fn predict(&self, count: usize, value: impl Fn(usize, usize) -> f64 + Sync) -> Vec<f64> {
+        let none = || vec![0; self.scores() * count];
+        let add_tree = |mut sums: Vec<i64>, tree: &Tree| {
+            for row in 0..count {
+                for amount in tree.walk(|column| value(row, column)).amounts() {
+                    sums[amount.score as usize * count + row] += amount.value;
+                }
             }
-        }
+            sums
+        };
+        let add = |sums: Vec<i64>, others: Vec<i64>| sums.iter().zip(others).map(|(a, b)| a + b).collect();
+        let sums = self.trees.par_iter().fold(none, add_tree).reduce(none, add);
         let mut scores: Vec<f64> = sums.iter().map(|&sum| sum as f64).collect();
-        scores.chunks_mut(1).enumerate().for_each(|(score, sum)| self.finish_scores(score, sum));
+        scores.chunks_mut(count).enumerate().for_each(|(score, sums)| self.finish_scores(score, sums));
         scores
     }
 }

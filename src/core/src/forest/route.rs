@@ -27,8 +27,18 @@ pub struct Router<'r, 'a, T> {
 }
 
 impl<'r, 'a, T: Item> Router<'r, 'a, T> {
-    pub fn new(values: &'r [Cow<'a, [f64]>], groups_of_column: &'r [Vec<usize>], groups: Range<usize>) -> Self {
-        Self { values, groups_of_column, splits_above: vec![0; groups.len()], groups, spare: Vec::new() }
+    pub fn new(
+        values: &'r [Cow<'a, [f64]>],
+        groups_of_column: &'r [Vec<usize>],
+        groups: Range<usize>,
+    ) -> Self {
+        Self {
+            values,
+            groups_of_column,
+            splits_above: vec![0; groups.len()],
+            groups,
+            spare: Vec::new(),
+        }
     }
 
     /// Leaves `rows` in an order that keeps every node's rows together.
@@ -44,7 +54,14 @@ impl<'r, 'a, T: Item> Router<'r, 'a, T> {
         self.splits_above.fill(0);
     }
 
-    fn descend(&mut self, tree: &Tree, node: usize, first: usize, rows: &mut [T], visitor: &mut impl Visitor<T>) {
+    fn descend(
+        &mut self,
+        tree: &Tree,
+        node: usize,
+        first: usize,
+        rows: &mut [T],
+        visitor: &mut impl Visitor<T>,
+    ) {
         let (column, rule, left) = match tree.view(node) {
             View::Leaf(leaf) => return visitor.leaf(leaf, rows),
             View::Split { column, rule, left } => (column, rule, left),

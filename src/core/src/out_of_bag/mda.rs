@@ -37,7 +37,8 @@ struct Walker {
 
 pub fn importance(bagged: &Bagged, job: &Job, progress: &Progress) -> Result<Outcome> {
     let sums = bagged.forest.scores() * bagged.inputs.rows;
-    let (totals, by_tree) = bagged.each_tree(sums, progress, |tree, totals| score_tree(bagged, job, tree, totals))?;
+    let (totals, by_tree) =
+        bagged.each_tree(sums, progress, |tree, totals| score_tree(bagged, job, tree, totals))?;
     Ok(Outcome { predictions: totals.means(&bagged.forest), by_tree })
 }
 
@@ -48,7 +49,8 @@ fn score_tree(bagged: &Bagged, job: &Job, tree: usize, totals: &mut Totals) -> V
     totals.sums.iter_mut().zip(&routed.leaves).for_each(|(sum, leaf)| *sum += leaf);
     out.iter().for_each(|&row| totals.counts[row as usize] += 1);
 
-    let own = routed.leaves.chunks(all).flat_map(|leaves| out.iter().map(|&row| leaves[row as usize]));
+    let own =
+        routed.leaves.chunks(all).flat_map(|leaves| out.iter().map(|&row| leaves[row as usize]));
     let (mut before, mut sizes) = (vec![0.0; all], vec![0.0; job.classes + 1]);
     let mut values = vec![0.0; (bagged.groups() + 1) * sizes.len()];
     let add = |sums: &mut [f64], row: u32, value: f64| {
@@ -68,7 +70,8 @@ fn score_tree(bagged: &Bagged, job: &Job, tree: usize, totals: &mut Totals) -> V
         let shuffled = shuffle_rows(job.seed, tree * job.repeats + repeat, &out);
         out.iter().zip(shuffled).for_each(|(&row, donor)| donors[row as usize] = donor);
         for (group, sums) in values.chunks_mut(sizes.len()).skip(1).enumerate() {
-            let (rows, leaves) = permuted_leaves(bagged, &bagged.forest.trees[tree], &routed, group, &donors);
+            let (rows, leaves) =
+                permuted_leaves(bagged, &bagged.forest.trees[tree], &routed, group, &donors);
             for (&row, loss) in rows.iter().zip(losses(bagged, job, &rows, leaves.into_iter())) {
                 add(sums, row, (loss - before[row as usize]) / job.repeats as f64);
             }
@@ -87,29 +90,44 @@ fn losses(bagged: &Bagged, job: &Job, rows: &[u32], leaves: impl Iterator<Item =
 }
 
 /// The rows whose path splits on `group`, and their leaves by score once it is permuted.
-fn permuted_leaves(bagged: &Bagged, tree: &Tree, routed: &Routed, group: usize, donors: &[u32]) -> (Vec<u32>, Vec<i64>) {
+fn permuted_leaves(
+    bagged: &Bagged,
+    tree: &Tree,
+    routed: &Routed,
+    group: usize,
+    donors: &[u32],
+) -> (Vec<u32>, Vec<i64>) {
     if routed.starts[group].is_empty() {
         return Default::default();
     }
-    let (mut rows, mut walkers) = (Vec::with_capacity(routed.order.len()), Vec::with_capacity(routed.order.len()));
+    let (mut rows, mut walkers) =
+        (Vec::with_capacity(routed.order.len()), Vec::with_capacity(routed.order.len()));
     for (node, range) in &routed.starts[group] {
         for &row in &routed.order[range.clone()] {
-            walkers.push(Walker { sources: [donors[row as usize], row], node: *node as u32, position: rows.len() as u32 });
+            walkers.push(Walker {
+                sources: [donors[row as usize], row],
+                node: *node as u32,
+                position: rows.len() as u32,
+            });
             rows.push(row);
         }
     }
-    let is_own = bagged.inputs.member_of_column(group).into_iter().map(|member| usize::from(member == usize::MAX));
-    let columns: Vec<(&[f64], usize)> = bagged.values.iter().map(AsRef::as_ref).zip(is_own).collect();
+    let is_own = bagged
+        .inputs
+        .member_of_column(group)
+        .into_iter()
+        .map(|member| usize::from(member == usize::MAX));
+    let columns: Vec<(&[f64], usize)> =
+        bagged.values.iter().map(AsRef::as_ref).zip(is_own).collect();
     let mut ends = vec![0; rows.len()];
     // All rows take one step in turn, so that their loads overlap and no branch depends on them.
     while !walkers.is_empty() {
         let mut active = 0;
         for index in 0..walkers.len() {
             let mut walker = walkers[index];
-            if let View::Split { column, rule, left } = tree.view(walker.node as usize) {
-                let (values, source) = columns[column];
-                walker.node = left as u32 + u32::from(!rule.goes_left(values[walker.sources[source & 1] as usize]));
-            }
+            let (values, source) = columns[tree.column(walker.node as usize)];
+            let value = values[walker.sources[source & 1] as usize];
+            walker.node = tree.child(walker.node as usize, value) as u32;
             ends[walker.position as usize] = walker.node;
             walkers[active] = walker;
             active += usize::from(!tree.is_leaf(walker.node as usize));
@@ -119,7 +137,9 @@ fn permuted_leaves(bagged: &Bagged, tree: &Tree, routed: &Routed, group: usize, 
     let mut leaves = vec![0; bagged.forest.scores() * rows.len()];
     for (position, &node) in ends.iter().enumerate() {
         if let View::Leaf(leaf) = tree.view(node as usize) {
-            leaf.amounts().iter().for_each(|amount| leaves[amount.score as usize * rows.len() + position] = amount.value);
+            leaf.amounts().iter().for_each(|amount| {
+                leaves[amount.score as usize * rows.len() + position] = amount.value
+            });
         }
     }
     (rows, leaves)

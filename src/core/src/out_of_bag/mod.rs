@@ -3,12 +3,12 @@
 pub mod mda;
 pub mod sobol;
 
+use crate::Result;
 use crate::column::Column;
 use crate::engine::native::Inputs;
 use crate::forest::route::{Router, Visitor};
 use crate::forest::{Forest, Leaf};
 use crate::runtime::Progress;
-use crate::Result;
 use rayon::prelude::*;
 use std::borrow::Cow;
 use std::ops::Range;
@@ -95,21 +95,32 @@ impl<'a> Bagged<'a> {
             leaves: vec![0; self.forest.scores() * self.inputs.rows],
             rows: self.inputs.rows,
         };
-        Router::new(&self.values, &self.groups_of_column, 0..self.groups()).route(&self.forest.trees[tree], &mut order, &mut routed);
+        Router::new(&self.values, &self.groups_of_column, 0..self.groups()).route(
+            &self.forest.trees[tree],
+            &mut order,
+            &mut routed,
+        );
         Routed { order, ..routed }
     }
 
     /// Runs `work` on every tree. It adds to totals of `sums` sums, which its thread owns.
-    fn each_tree<T: Send>(&self, sums: usize, progress: &Progress, work: impl Fn(usize, &mut Totals) -> T + Sync) -> Result<(Totals, Vec<T>)> {
+    fn each_tree<T: Send>(
+        &self,
+        sums: usize,
+        progress: &Progress,
+        work: impl Fn(usize, &mut Totals) -> T + Sync,
+    ) -> Result<(Totals, Vec<T>)> {
         let (trees, threads) = (self.forest.trees.len(), rayon::current_num_threads());
         let runs: Vec<_> = crate::pairs::even_runs(trees, trees.div_ceil(threads)).collect();
         let run = |run: Range<usize>| {
             let mut totals = Totals::new(sums, self.inputs.rows);
-            let answers = run.map(|tree| progress.advance(1.0 / trees as f64).map(|()| work(tree, &mut totals)));
+            let answers = run
+                .map(|tree| progress.advance(1.0 / trees as f64).map(|()| work(tree, &mut totals)));
             let answers = answers.collect::<Result<Vec<_>>>()?;
             Ok((totals, answers))
         };
-        let (totals, answers): (Vec<_>, Vec<_>) = runs.into_par_iter().map(run).collect::<Result<_>>()?;
+        let (totals, answers): (Vec<_>, Vec<_>) =
+            runs.into_par_iter().map(run).collect::<Result<_>>()?;
         let totals = totals.into_iter().reduce(Totals::merge).expect("a forest has a tree");
         Ok((totals, answers.into_iter().flatten().collect()))
     }

@@ -24,10 +24,20 @@ pub fn predictions(bagged: &Bagged, truth: &[f64], progress: &Progress) -> Resul
             totals.sums[row] += routed.leaves[row];
         }
         let (mut inside, mut outside, mut spare) = (Vec::new(), Vec::new(), vec![0; all]);
-        for ((starts, group), changes) in routed.starts.iter().zip(&bagged.inputs.groups).zip(totals.sums.chunks_mut(all).skip(1)) {
+        for ((starts, group), changes) in
+            routed.starts.iter().zip(&bagged.inputs.groups).zip(totals.sums.chunks_mut(all).skip(1))
+        {
             let mut projection = Projection {
-                forest: &bagged.forest, tree: &bagged.forest.trees[tree], values: &bagged.values, members: &group.members, truth,
-                drawn: &drawn, leaves: &routed.leaves, changes, queue: Vec::new(), spare: &mut spare,
+                forest: &bagged.forest,
+                tree: &bagged.forest.trees[tree],
+                values: &bagged.values,
+                members: &group.members,
+                truth,
+                drawn: &drawn,
+                leaves: &routed.leaves,
+                changes,
+                queue: Vec::new(),
+                spare: &mut spare,
             };
             for (node, range) in starts {
                 inside.clear();
@@ -65,7 +75,13 @@ struct Projection<'p, 'a> {
 impl Projection<'_, '_> {
     /// Divides a cell at the nodes in `level` of the queue, and then at all later ones.
     /// `above` is the in-bag mean of the cell that the level started from.
-    fn refine(&mut self, mut inside: &mut [u32], mut outside: &mut [u32], mut level: Range<usize>, mut above: f64) {
+    fn refine(
+        &mut self,
+        mut inside: &mut [u32],
+        mut outside: &mut [u32],
+        mut level: Range<usize>,
+        mut above: f64,
+    ) {
         let mut is_stale = true;
         while !outside.is_empty() && !inside.is_empty() {
             if level.is_empty() {
@@ -78,7 +94,9 @@ impl Projection<'_, '_> {
                     break;
                 }
             }
-            let View::Split { column, rule, left } = self.tree.view(self.queue[level.start] as usize) else {
+            let View::Split { column, rule, left } =
+                self.tree.view(self.queue[level.start] as usize)
+            else {
                 unreachable!("leaves are not queued")
             };
             level.start += 1;

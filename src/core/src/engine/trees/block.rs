@@ -1,14 +1,17 @@
 //! A block of rows, routed down every tree once.
 
-use crate::forest::route::{Router, Visitor};
 use crate::Result;
 use crate::column::Column;
-use crate::forest::{Forest, Leaf};
+use crate::forest::route::{Router, Visitor};
+use crate::forest::{Forest, Leaf, Tree};
 use crate::pairs::even_runs;
 use crate::runtime::Progress;
 use rayon::prelude::*;
 use std::borrow::Cow;
 use std::ops::Range;
+
+/// With fewer rows than this for its size, most of a tree is never visited.
+const NODES_PER_WARMED_ROW: usize = 16;
 
 /// A node at which a sweep starts, and where its rows stand in the tree's order.
 #[derive(Clone, Copy)]
@@ -87,7 +90,12 @@ impl<'a> Block<'a> {
     ) -> Result<(Routes, Vec<i64>)> {
         let size = self.rows.len();
         let mut router = Router::new(&self.values, map.groups_of_column, self.groups.clone());
-        let mut notes = Notes { tree: 0, size, starts: vec![Vec::new(); self.groups.len()], sums: vec![0; self.sums.len()] };
+        let mut notes = Notes {
+            tree: 0,
+            size,
+            starts: vec![Vec::new(); self.groups.len()],
+            sums: vec![0; self.sums.len()],
+        };
         // Without groups, no sweep follows and one tree's order can serve the next.
         let mut order =
             Vec::with_capacity(if self.groups.is_empty() { size } else { trees.len() * size });
@@ -105,16 +113,27 @@ impl<'a> Block<'a> {
     }
 
     /// Each tree and node at which the sweep of `group` starts, with the rows that reach it.
-    pub fn starts(&self, group: usize) -> impl Iterator<Item = (usize, usize, &[u16])> {
+    pub fn starts<'s>(
+        &'s self,
+        forest: &'s Forest,
+        group: usize,
+    ) -> impl Iterator<Item = (&'s Tree, usize, &'s [u16])> {
         self.routes.iter().flat_map(move |routes| {
-            routes.starts[group - self.groups.start].iter().map(move |start| {
-                let first = (start.tree as usize - routes.trees.start) * self.rows.len()
-                    + usize::from(start.first);
-                (
-                    start.tree as usize,
-                    start.node as usize,
-                    &routes.order[first..][..start.count.into()],
-                )
+            let by_tree =
+                routes.starts[group - self.groups.start].chunk_by(|a, b| a.tree == b.tree);
+            by_tree.flat_map(move |starts| {
+                let position = starts[0].tree as usize;
+                let (tree, order) = (
+                    &forest.trees[position],
+                    &routes.order[(position - routes.trees.start) * self.rows.len()..],
+                );
+                let reaching: usize = starts.iter().map(|start| usize::from(start.count)).sum();
+                if reaching * NODES_PER_WARMED_ROW >= tree.size() {
+                    tree.warm();
+                }
+                starts.iter().map(move |start| {
+                    (tree, start.node as usize, &order[start.first.into()..][..start.count.into()])
+                })
             })
         })
     }

@@ -5,13 +5,14 @@
 //! difference array. One sweep then serves any number of donors, or all of them.
 
 use super::block::Block;
-use crate::forest::partition::partition;
 use crate::Result;
+use crate::forest::partition::partition;
 use crate::forest::{Forest, Rule, Tree, View};
 use crate::runtime::Progress;
 use crate::simd::vectorized;
 
-/// The sorted thresholds of a column. Cell `c` holds the values above `c` of them;
+/// The sorted thresholds of a column, or its own values if those are fewer.
+/// Cell `c` holds the values above `c` of them;
 /// missing values have one more cell.
 pub struct Cuts {
     pub column: usize,
@@ -58,11 +59,11 @@ pub fn sweep(
     table.resize(cuts.cells() * stride, 0);
     let mut sweep = Sweep { block, cuts, table, spare: vec![0; block.rows.len()] };
     let mut rows = Vec::new();
-    for (tree, node, reaching) in block.starts(group) {
+    for (tree, node, reaching) in block.starts(forest, group) {
         rows.clear();
         rows.extend_from_slice(reaching);
         sweep.descend(
-            &forest.trees[tree],
+            tree,
             node,
             &mut rows,
             Span { start: 0, end: cuts.cells() - 1, missing: cuts.has_missing },
@@ -123,7 +124,10 @@ impl Sweep<'_, '_> {
                 rule: rule @ (Rule::AtMost(threshold) | Rule::NotAbove(threshold)),
                 left,
             } if column == self.cuts.column => {
-                let (cut, missing_left) = (self.cuts.cell(threshold) + 1, rule.goes_left(f64::NAN));
+                let (cut, missing_left) = (
+                    self.cuts.thresholds.partition_point(|&own| own <= threshold),
+                    rule.goes_left(f64::NAN),
+                );
                 let sides = [
                     Span { end: span.end.min(cut), missing: span.missing && missing_left, ..span },
                     Span {

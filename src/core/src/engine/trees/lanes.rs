@@ -5,15 +5,14 @@
 //! runs, and each run is two writes to a difference array.
 
 use super::block::Block;
-use crate::forest::partition::{Item, partition};
 use crate::Result;
 use crate::engine::native::{Group, Inputs};
-use crate::forest::{Forest, Rule, Tree, View};
+use crate::forest::{Amount, Forest, Rule, Tree, View};
 use crate::math::order_key;
 use crate::pairs::Pairs;
 use crate::perturbation::Perturbation;
 use crate::runtime::Progress;
-use crate::simd::{at_most_mask, portable_mask};
+use crate::simd::{Vectors, portable_mask, with_vectors};
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -76,6 +75,8 @@ pub struct Lanes {
     width: usize,
     /// By member, row and lane.
     values: Vec<f64>,
+    /// By row, for a group of one column: the last value of each eight lanes but the last eight.
+    pivots: Vec<[f64; 8]>,
     /// By row: the lanes in use.
     used: Vec<u64>,
     /// By member and row: the lanes whose value is missing.
@@ -85,6 +86,7 @@ pub struct Lanes {
 }
 
 impl Lanes {
+    #[inline(always)]
     pub fn new(
         donations: &Donations,
         pairs: &Pairs,
@@ -95,29 +97,40 @@ impl Lanes {
         let width = (slots.len() + 1).next_multiple_of(8);
         let mut lanes = Self {
             width,
-            values: vec![0.0; members * size * width],
+            values: vec![f64::NAN; members * size * width],
+            pivots: Vec::new(),
             used: vec![0; size],
             missing: vec![0; members * size],
             lane_of_slot: vec![0; (slots.len() + 1) * size],
         };
         let donors: Vec<_> = slots.map(|slot| pairs.donors(slot, rows.clone())).collect();
-        let mut sorted = Vec::new();
+        let (mut keys, mut ranks) = (vec![i64::MAX; width], [0; MOST_LANES]);
         for (index, row) in rows.enumerate() {
             let donor = |slot: usize| donors.get(slot).map(|donors| donors[index]);
-            sorted.clear();
-            sorted.extend((0..=donors.len()).map(|slot| (donations.key(row, donor(slot)), slot)));
-            sorted.sort_unstable_by_key(|&(key, _)| key);
-            for (lane, equal) in sorted.chunk_by(|a, b| a.0 == b.0).enumerate() {
-                lanes.used[index] |= 1 << lane;
-                equal
-                    .iter()
-                    .for_each(|&(_, slot)| lanes.lane_of_slot[slot * size + index] = lane as u8);
+            (0..=donors.len()).for_each(|slot| keys[slot] = donations.key(row, donor(slot)));
+            // Counting the smaller keys vectorises, and is several times faster than sorting.
+            let mut occupied = 0u64;
+            for (rank, own) in ranks.iter_mut().zip(&keys[..=donors.len()]) {
+                *rank = keys.iter().map(|key| u64::from(key < own)).sum();
+                occupied |= 1 << *rank;
+            }
+            lanes.used[index] = u64::MAX >> (u64::BITS - occupied.count_ones());
+            for (slot, rank) in ranks[..=donors.len()].iter().enumerate() {
+                let lane = (occupied & ((1 << rank) - 1)).count_ones() as usize;
+                lanes.lane_of_slot[slot * size + index] = lane as u8;
                 for member in 0..members {
-                    let value = donations.value(member, row, donor(equal[0].1));
+                    let value = donations.value(member, row, donor(slot));
                     lanes.values[(member * size + index) * width + lane] = value;
                     lanes.missing[member * size + index] |= u64::from(value.is_nan()) << lane;
                 }
             }
+        }
+        if members == 1 {
+            let pivot =
+                |values: &[f64], eighth: usize| values[..width - 1].get(8 * eighth + 7).copied();
+            let pivots =
+                |values| std::array::from_fn(|eighth| pivot(values, eighth).unwrap_or(f64::NAN));
+            lanes.pivots = lanes.values.chunks(width).map(pivots).collect();
         }
         lanes
     }
@@ -150,17 +163,23 @@ impl Lanes {
     ) -> Result<()> {
         table.clear();
         table.resize(forest.scores() * self.score_stride(), 0);
-        let spare = vec![Bundle::default(); self.used.len()];
-        let mut sweep =
-            Sweep { lanes: self, block, member_of_column, table, stack: Vec::new(), spare };
-        for (tree, node, rows) in block.starts(group) {
-            sweep.reserve(rows.len());
-            for (bundle, &row) in sweep.stack.iter_mut().zip(rows) {
-                *bundle = Bundle { lanes: self.used[usize::from(row)], row };
-            }
-            sweep.descend(&forest.trees[tree], node, 0..rows.len(), rows.len());
-            progress.check()?;
-        }
+        let mut sweep = Sweep {
+            lanes: self,
+            block,
+            member_of_column,
+            bundles: Vec::new(),
+            waiting: Vec::new(),
+        };
+        with_vectors(
+            #[inline(always)]
+            |vectors| {
+                for (tree, node, rows) in block.starts(forest, group) {
+                    sweep.run(vectors, tree, node, rows, table);
+                    progress.check()?;
+                }
+                Ok(())
+            },
+        )?;
         for sums in table.chunks_mut(self.width + 1) {
             for lane in 1..self.width {
                 sums[lane] = sums[lane].wrapping_add(sums[lane - 1]);
@@ -169,18 +188,17 @@ impl Lanes {
         Ok(())
     }
 
+    /// The lanes at most `threshold` for a group of one column, in two comparisons of eight.
     #[inline(always)]
-    fn going_left(&self, member: usize, bundle: Bundle, rule: Rule) -> u64 {
-        let position = member * self.used.len() + bundle.row();
-        let values = &self.values[position * self.width..][..self.width];
-        match rule {
-            Rule::AtMost(threshold) => at_most_mask(values, threshold),
-            Rule::NotAbove(threshold) => at_most_mask(values, threshold) | self.missing[position],
-            Rule::Categories(_) => portable_mask(
-                &values[..MOST_LANES - bundle.lanes.leading_zeros() as usize],
-                |value| rule.goes_left(value),
-            ),
-        }
+    fn at_most_sorted(&self, vectors: Vectors, row: usize, threshold: f64) -> u64 {
+        let eighth = vectors.at_most_mask(&self.pivots[row], threshold).count_ones() as usize;
+        let rest = vectors.at_most_mask(&self.of_row(0, row)[8 * eighth..][..8], threshold);
+        ((1 << (8 * eighth)) - 1) | (rest << (8 * eighth))
+    }
+
+    #[inline(always)]
+    fn of_row(&self, member: usize, row: usize) -> &[f64] {
+        &self.values[(member * self.used.len() + row) * self.width..][..self.width]
     }
 }
 
@@ -188,97 +206,121 @@ impl Lanes {
 #[derive(Clone, Copy, Default)]
 struct Bundle {
     lanes: u64,
-    row: u16,
-}
-
-impl Item for Bundle {
-    #[inline(always)]
-    fn row(self) -> usize {
-        self.row.into()
-    }
+    row: usize,
 }
 
 struct Sweep<'s, 'a> {
     lanes: &'s Lanes,
     block: &'s Block<'a>,
     member_of_column: &'s [usize],
-    table: &'s mut [i64],
-    /// The bundles of the nodes on the way down.
-    stack: Vec<Bundle>,
-    spare: Vec<Bundle>,
+    /// A stack of runs of bundles, and the node and run of each branch that waits.
+    bundles: Vec<Bundle>,
+    waiting: Vec<(usize, Range<usize>)>,
 }
 
 impl Sweep<'_, '_> {
+    /// Takes `rows` down from `node`. At a split, the left side stays in place and waits, and
+    /// the right side goes on top of the stack.
+    #[inline(always)]
+    fn run(&mut self, vectors: Vectors, tree: &Tree, node: usize, rows: &[u16], table: &mut [i64]) {
+        self.reserve(rows.len());
+        for (bundle, &row) in self.bundles.iter_mut().zip(rows) {
+            *bundle = Bundle { lanes: self.lanes.used[usize::from(row)], row: row.into() };
+        }
+        let mut next = Some((node, 0..rows.len()));
+        while let Some((node, here)) = next {
+            next = match tree.view(node) {
+                View::Leaf(leaf) => {
+                    for &amount in leaf.amounts().iter().filter(|amount| amount.value != 0) {
+                        self.add(&self.bundles[here.clone()], amount, table);
+                    }
+                    self.waiting.pop()
+                }
+                View::Split { column, rule, left } => {
+                    let (lefts, rights) = self.split(vectors, column, rule, here.clone());
+                    let staying = (left, here.start..here.start + lefts);
+                    if rights == 0 {
+                        Some(staying)
+                    } else {
+                        self.waiting.extend((lefts > 0).then_some(staying));
+                        Some((left + 1, here.end..here.end + rights))
+                    }
+                }
+            };
+        }
+    }
+
     #[inline(always)]
     fn reserve(&mut self, length: usize) {
-        if self.stack.len() < length {
-            self.stack.resize(2 * length, Bundle::default());
+        if self.bundles.len() < length {
+            self.bundles.resize(2 * length, Bundle::default());
         }
     }
 
-    /// Takes the bundles at `here` down from `node`. The stack is free from `top`.
-    fn descend(&mut self, tree: &Tree, node: usize, here: Range<usize>, top: usize) {
-        let (column, rule, left) = match tree.view(node) {
-            View::Split { column, rule, left } => (column, rule, left),
-            View::Leaf(leaf) => {
-                for amount in leaf.amounts().iter().filter(|amount| amount.value != 0) {
-                    self.add(here.clone(), amount.score as usize, amount.value);
-                }
-                return;
-            }
-        };
-        let (lefts, rights) = match self.member_of_column[column] {
-            usize::MAX => {
-                let count = partition(
-                    &mut self.stack[here.clone()],
-                    &mut self.spare,
-                    &self.block.values[column],
-                    rule,
-                );
-                (here.start..here.start + count, here.start + count..here.end)
-            }
-            member => crate::simd::vectorized(
-                #[inline(always)]
-                || self.divide(member, rule, here, top),
-            ),
-        };
-        let top = top.max(rights.end);
-        if !lefts.is_empty() {
-            self.descend(tree, left, lefts, top);
-        }
-        if !rights.is_empty() {
-            self.descend(tree, left + 1, rights, top);
-        }
-    }
-
-    /// Divides each bundle's lanes at a split on the group. The left halves stay in place.
+    /// Returns how many bundles go each way. One loop for each case keeps the choice out of it.
     #[inline(always)]
-    fn divide(
+    fn split(
         &mut self,
-        member: usize,
+        vectors: Vectors,
+        column: usize,
         rule: Rule,
         here: Range<usize>,
-        top: usize,
-    ) -> (Range<usize>, Range<usize>) {
-        self.reserve(top + here.len());
-        let (mut left, mut right) = (here.start, top);
-        for index in here.clone() {
-            let bundle = self.stack[index];
-            let going_left = self.lanes.going_left(member, bundle, rule) & bundle.lanes;
-            self.stack[left] = Bundle { lanes: going_left, ..bundle };
-            self.stack[right] = Bundle { lanes: bundle.lanes ^ going_left, ..bundle };
-            left += usize::from(going_left != 0);
-            right += usize::from(going_left != bundle.lanes);
+    ) -> (usize, usize) {
+        self.reserve(here.end + here.len());
+        let (lefts, rights) =
+            self.bundles[here.start..here.end + here.len()].split_at_mut(here.len());
+        let (lanes, member) = (self.lanes, self.member_of_column[column]);
+        if member == usize::MAX {
+            let values = &*self.block.values[column];
+            return match rule {
+                Rule::AtMost(limit) => {
+                    follow(lefts, rights, |row| Rule::AtMost(limit).goes_left(values[row]))
+                }
+                Rule::NotAbove(limit) => {
+                    follow(lefts, rights, |row| Rule::NotAbove(limit).goes_left(values[row]))
+                }
+                Rule::Categories(_) => follow(lefts, rights, |row| rule.goes_left(values[row])),
+            };
         }
-        (here.start..left, top..right)
+        let missing = &lanes.missing[member * lanes.used.len()..];
+        let missing_left = if rule.goes_left(f64::NAN) { u64::MAX } else { 0 };
+        match rule {
+            Rule::AtMost(limit) | Rule::NotAbove(limit) if !lanes.pivots.is_empty() => divide(
+                lefts,
+                rights,
+                #[inline(always)]
+                |Bundle { row, .. }| {
+                    lanes.at_most_sorted(vectors, row, limit) | (missing[row] & missing_left)
+                },
+            ),
+            Rule::AtMost(limit) | Rule::NotAbove(limit) => divide(
+                lefts,
+                rights,
+                #[inline(always)]
+                |Bundle { row, .. }| {
+                    vectors.at_most_mask(lanes.of_row(member, row), limit)
+                        | (missing[row] & missing_left)
+                },
+            ),
+            Rule::Categories(_) => divide(
+                lefts,
+                rights,
+                #[inline(always)]
+                |bundle| {
+                    let reaching = MOST_LANES - bundle.lanes.leading_zeros() as usize;
+                    portable_mask(&lanes.of_row(member, bundle.row)[..reaching], |value| {
+                        rule.goes_left(value)
+                    })
+                },
+            ),
+        }
     }
 
     #[inline(always)]
-    fn add(&mut self, here: Range<usize>, score: usize, value: i64) {
-        let table = &mut self.table[score * self.lanes.score_stride()..];
-        for bundle in &self.stack[here] {
-            let sums = &mut table[bundle.row() * (self.lanes.width + 1)..];
-            let mut lanes = bundle.lanes;
+    fn add(&self, bundles: &[Bundle], Amount { score, value }: Amount, table: &mut [i64]) {
+        let table = &mut table[score as usize * self.lanes.score_stride()..];
+        for &Bundle { mut lanes, row } in bundles {
+            let sums = &mut table[row * (self.lanes.width + 1)..];
             while lanes != 0 {
                 // Adding the lowest set bit clears its run and sets the bit after it.
                 let carried = lanes.wrapping_add(lanes & lanes.wrapping_neg());
@@ -290,4 +332,39 @@ impl Sweep<'_, '_> {
             }
         }
     }
+}
+
+/// At a split on another column, a bundle goes where its row does.
+#[inline(always)]
+fn follow(
+    lefts: &mut [Bundle],
+    rights: &mut [Bundle],
+    goes_left: impl Fn(usize) -> bool,
+) -> (usize, usize) {
+    let mut left = 0;
+    for index in 0..lefts.len() {
+        let bundle = lefts[index];
+        (lefts[left], rights[index - left]) = (bundle, bundle);
+        left += usize::from(goes_left(bundle.row));
+    }
+    (left, lefts.len() - left)
+}
+
+/// At a split on the group, a bundle's lanes may go both ways.
+#[inline(always)]
+fn divide(
+    lefts: &mut [Bundle],
+    rights: &mut [Bundle],
+    going_left: impl Fn(Bundle) -> u64,
+) -> (usize, usize) {
+    let (mut left, mut right) = (0, 0);
+    for index in 0..lefts.len() {
+        let bundle = lefts[index];
+        let lanes = going_left(bundle) & bundle.lanes;
+        lefts[left] = Bundle { lanes, ..bundle };
+        rights[right] = Bundle { lanes: bundle.lanes ^ lanes, ..bundle };
+        left += usize::from(lanes != 0);
+        right += usize::from(lanes != bundle.lanes);
+    }
+    (left, right)
 }

@@ -9,7 +9,7 @@ mod curves;
 mod lanes;
 mod plan;
 
-use super::native::{Inputs, NativeEngine};
+use super::native::{Inputs, NativeEngine, Pair};
 use super::{Engine, Footprint, for_each_tally};
 use crate::Result;
 use crate::column::Coding;
@@ -18,6 +18,7 @@ use crate::output::Output;
 use crate::pairs::{Pairs, even_runs};
 use crate::perturbation::Perturbation;
 use crate::runtime::{Progress, Runtime};
+use crate::simd::vectorized;
 use crate::tally::Tally;
 use block::{Block, Map};
 use curves::Cuts;
@@ -142,7 +143,10 @@ impl<'a> Trees<'a> {
             return Some(Method::Curves(cuts, if is_swap { self.cells(cuts) } else { Vec::new() }));
         }
         definition.members.first()?;
-        Some(Method::Lanes(Donations::new(&self.inputs, definition), self.inputs.member_of_column(group)))
+        Some(Method::Lanes(
+            Donations::new(&self.inputs, definition),
+            self.inputs.member_of_column(group),
+        ))
     }
 
     fn cells(&self, cuts: &Cuts) -> Vec<u32> {
@@ -211,7 +215,10 @@ impl<'a> Trees<'a> {
                 curves::sweep(&self.forest, block, group, cuts, &mut table, progress).map(|()| None)
             }
             Method::Lanes(donations, members) => {
-                let lanes = Lanes::new(donations, pairs, slots, block.rows.clone());
+                let lanes = vectorized(
+                    #[inline(always)]
+                    || Lanes::new(donations, pairs, slots, block.rows.clone()),
+                );
                 lanes
                     .sweep(&self.forest, block, group, members, &mut table, progress)
                     .map(|()| Some(lanes))
@@ -360,15 +367,17 @@ impl NativeEngine for Trees<'_> {
         &self.inputs
     }
 
-    fn predict_pair(&self, group: usize, row: usize, donor: usize) -> Vec<f64> {
-        let group = &self.inputs.groups[group];
-        let value =
-            |column: usize| match group.members.iter().find(|member| member.column == column) {
+    fn predict_pairs(&self, pairs: &[Pair]) -> Vec<f64> {
+        let value = |pair: usize, column: usize| {
+            let Pair { group, row, donor } = pairs[pair];
+            let group = &self.inputs.groups[group];
+            match group.members.iter().find(|member| member.column == column) {
                 Some(&member) => self.inputs.received(group, member, row, donor),
                 None => self.inputs.columns[column].get(row),
-            };
-        let mut scores = self.forest.predict(value);
-        self.output.apply(&mut scores, 1);
+            }
+        };
+        let mut scores = self.forest.predict(pairs.len(), value);
+        self.output.apply(&mut scores, pairs.len());
         scores
     }
 }

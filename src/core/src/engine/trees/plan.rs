@@ -9,10 +9,8 @@ use crate::forest::{Forest, Rule};
 use crate::perturbation::Perturbation;
 use rayon::prelude::*;
 
-/// Deep trees need more rows at a time, or most nodes see just one.
-const SHALLOW_BLOCK_ROWS: usize = 512;
-const DEEP_BLOCK_ROWS: usize = 2048;
-const DEEP_TREE_NODES: usize = 512;
+/// Enough rows that deep nodes see several, and few enough that a sweep stays near the cache.
+const BLOCK_ROWS: usize = 1024;
 const LEAST_BLOCK_ROWS: usize = 16;
 /// A curve is cheaper than lanes up to about this many cells for each lane sweep that it saves.
 const CELLS_PER_SWEEP: usize = 512;
@@ -90,10 +88,8 @@ impl Plan {
 
         let groups_of_column = inputs.groups_of_column();
         let cuts = inputs.groups.par_iter().map(|group| match group.members[..] {
-            [only]
-                if !usages[only.column].has_categories && usages[only.column].sorted <= limit =>
-            {
-                Some(cuts(inputs, group, only.column, &usages[only.column].thresholds))
+            [only] if !usages[only.column].has_categories => {
+                cuts(inputs, group, only.column, &usages[only.column].thresholds, limit)
             }
             _ => None,
         });
@@ -125,18 +121,13 @@ impl Plan {
             .filter(|(column, used)| **used && !column.is_borrowed())
             .count();
         let nodes: usize = forest.trees.iter().map(|tree| tree.size()).sum();
-        let preferred = if nodes > DEEP_TREE_NODES * forest.trees.len() {
-            DEEP_BLOCK_ROWS
-        } else {
-            SHALLOW_BLOCK_ROWS
-        };
         // A row has a place in each tree's order, and starts a sweep at no more than a dozen nodes.
         let routed_bytes = |rows: usize| {
             let starts = (nodes / 2).min(12 * rows * forest.trees.len());
             rows * (word * (copied + forest.scores()) + 2 * forest.trees.len())
                 + 24 * (starts + inputs.columns.len() + 4 * inputs.groups.len())
         };
-        self.block_rows = preferred;
+        self.block_rows = BLOCK_ROWS;
         while self.block_rows > LEAST_BLOCK_ROWS
             && (self.block_rows * sweep_bytes > memory / 8
                 || routed_bytes(self.block_rows) > memory / 2)
@@ -153,9 +144,27 @@ impl Plan {
     }
 }
 
-fn cuts(inputs: &Inputs, group: &Group, column: usize, thresholds: &[f64]) -> Cuts {
-    // A sampler can draw a missing category that these rows lack.
-    let has_missing = !matches!(group.perturbation, Perturbation::Swap)
-        || inputs.read(column).iter().any(|value| value.is_nan());
-    Cuts { column, thresholds: thresholds.to_vec(), has_missing }
+/// `None` if there would be more than `limit` cuts.
+fn cuts(
+    inputs: &Inputs,
+    group: &Group,
+    column: usize,
+    thresholds: &[f64],
+    limit: usize,
+) -> Option<Cuts> {
+    // A sampler can draw values that these rows lack, a missing category among them.
+    let (is_swap, values) = (matches!(group.perturbation, Perturbation::Swap), inputs.read(column));
+    let mut own = Usage::default();
+    let most = limit.min(thresholds.len());
+    for &value in values.iter().filter(|value| is_swap && !value.is_nan()) {
+        own.note(Rule::AtMost(value), most);
+    }
+    own.sort();
+    let thresholds = if is_swap && own.sorted <= most { &own.thresholds } else { thresholds };
+    let has_missing = !is_swap || values.iter().any(|value| value.is_nan());
+    (thresholds.len() <= limit).then(|| Cuts {
+        column,
+        thresholds: thresholds.to_vec(),
+        has_missing,
+    })
 }

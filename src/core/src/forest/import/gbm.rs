@@ -72,10 +72,10 @@ impl Gbm<'_> {
                 });
             }
             let sides = self.level_sides.get(index(value)?)?.iter().zip(0..);
-            let listed = sides.filter(|(side, _)| **side == -1).map(|(_, code)| code).collect();
+            let listed = sides.filter(|(side, _)| **side == -1).map(|(_, code)| code);
             Some(Part::Categories {
                 column,
-                categories: Categories { listed, listed_go_left: true, missing_goes_left: false },
+                categories: Categories::new(listed, true, false),
                 children,
             })
         })

@@ -131,11 +131,7 @@ impl LightgbmTree {
                 let words = self.words.get(*bounds.first()?..*bounds.get(1)?)?;
                 let listed =
                     (0..32 * words.len()).filter(|code| words[code / 32] >> (code % 32) & 1 == 1);
-                let categories = Categories {
-                    listed: listed.map(|code| code as u32).collect(),
-                    listed_go_left: true,
-                    missing_goes_left: false,
-                };
+                let categories = Categories::new(listed.map(|code| code as u32), true, false);
                 return Some(Part::Categories { column, categories, children });
             }
             let missing_goes_left = match decision >> 2 {

@@ -27,8 +27,8 @@ fn below(limit: f64) -> f64 {
 }
 
 /// The codes, counted from 1, whose bits are set in a mask that R holds as a double.
-fn mask_codes(mask: f64) -> Vec<u32> {
-    (0..64).filter(|bit| (mask as u64) >> bit & 1 == 1).map(|bit| bit + 1).collect()
+fn mask_codes(mask: f64) -> impl Iterator<Item = u32> {
+    (0..64).filter(move |bit| (mask as u64) >> bit & 1 == 1).map(|bit| bit + 1)
 }
 
 /// Two classes need one score: the share of the second.

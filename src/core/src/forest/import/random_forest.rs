@@ -62,11 +62,7 @@ impl RandomForest<'_> {
                 (from_one((*self.columns.get(node)?).into())?, *self.splits.get(node)?);
             let children = [*self.left.get(node)?, *self.right.get(node)?];
             Some(if *self.levels.get(column)? > 1.0 {
-                let categories = Categories {
-                    listed: mask_codes(split),
-                    listed_go_left: true,
-                    missing_goes_left: false,
-                };
+                let categories = Categories::new(mask_codes(split), true, false);
                 Part::Categories { column, categories, children }
             } else {
                 Part::Threshold { column, threshold: split, missing_goes_left: false, children }

@@ -68,11 +68,7 @@ impl Ranger<'_> {
             Some(if *self.ordered.get(column)? != 0 {
                 Part::Threshold { column, threshold: value, missing_goes_left, children }
             } else {
-                let categories = Categories {
-                    listed: mask_codes(value),
-                    listed_go_left: false,
-                    missing_goes_left,
-                };
+                let categories = Categories::new(mask_codes(value), false, missing_goes_left);
                 Part::Categories { column, categories, children }
             })
         })

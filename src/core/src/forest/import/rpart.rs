@@ -3,7 +3,7 @@
 use super::{below, class_scores, class_shares, index};
 use crate::forest::{Categories, Forest, Part, Source};
 use crate::output::Link;
-use crate::{Result, Table};
+use crate::{Error, Result, Table};
 
 const LEFT: i32 = 1;
 const UNDECIDED: i32 = 2;
@@ -46,6 +46,14 @@ impl Step {
 
 impl Rpart<'_> {
     pub fn import(&self) -> Result<Forest> {
+        let children = self.left.iter().zip(self.right).zip(self.fallback).zip(1..);
+        let goes_up = |child: i32, node: i32| (1..=node).contains(&child);
+        if children
+            .into_iter()
+            .any(|(((&a, &b), &c), node)| [a, b, c].iter().any(|&child| goes_up(child, node)))
+        {
+            return Err(Error::Model("a node comes before its parent".into()));
+        }
         let scores = class_scores(self.values.nrows());
         let nodes = 1 + 6 * self.splits.iter().map(|splits| splits.len()).sum::<usize>();
         let source = Source { columns: self.has_missing.len(), scores, nodes, shares_nodes: true };
@@ -81,13 +89,9 @@ impl Rpart<'_> {
         if kind > 1.0 {
             let sides = self.level_sides.get(index(threshold - 1.0)?)?.get(..kind as usize)?;
             let codes = |keep: fn(i32) -> bool| {
-                let listed = sides
-                    .iter()
-                    .zip(1..)
-                    .filter(|(side, _)| keep(**side))
-                    .map(|(_, code)| code)
-                    .collect();
-                Categories { listed, listed_go_left: true, missing_goes_left: false }
+                let listed =
+                    sides.iter().zip(1..).filter(|(side, _)| keep(**side)).map(|(_, code)| code);
+                Categories::new(listed, true, false)
             };
             return Some(if !step.placed && (has_missing || sides.contains(&UNDECIDED)) {
                 Part::Categories {

@@ -181,7 +181,7 @@ impl XgboostTree {
                 .to_vec();
             Some(Part::Categories {
                 column,
-                categories: Categories { listed, listed_go_left: false, missing_goes_left },
+                categories: Categories::new(listed, false, missing_goes_left),
                 children,
             })
         })

@@ -4,20 +4,33 @@ pfi_adapter.train <- function(estimator, ...) {
   classes <- if (estimator$modelType == "Classification") as.character(estimator$levels)
   inner <- try_quietly(load_adapter(estimator$finalModel))
   # Some libraries give probabilities only if they were asked for in training.
-  has_probabilities <- !is.null(classes) && is.function(estimator$modelInfo$prob) &&
+  has_probabilities <- !is.null(classes) &&
+    is.function(estimator$modelInfo$prob) &&
     (!isTRUE(inner$known) || !is.null(inner$predict_proba))
   probabilities <- predicts(type = "prob", na.action = stats::na.pass)
   methods <- list(
-    predict = predicts(na.action = stats::na.pass), classes = classes,
+    predict = predicts(na.action = stats::na.pass),
+    classes = classes,
     predict_proba = if (has_probabilities) {
       function(estimator, X) class_matrix(probabilities(estimator, X), classes)
     }
   )
   tuned <- estimator$bestTune
-  options <- switch(estimator$method, glmnet = list(s = tuned$lambda), gbm = list(n_trees = tuned$n.trees))
+  options <- switch(
+    estimator$method,
+    glmnet = list(s = tuned$lambda),
+    gbm = list(n_trees = tuned$n.trees)
+  )
   adapter_from(
-    methods, caret_fields(estimator),
-    wrapper_fields(estimator$finalModel, options, caret_process(estimator), caret_obstacle(estimator), methods),
+    methods,
+    caret_fields(estimator),
+    wrapper_fields(
+      estimator$finalModel,
+      options,
+      caret_process(estimator),
+      caret_obstacle(estimator),
+      methods
+    ),
     packages = c("caret", estimator$modelInfo$library),
     probability_hint = "Train with {.code trainControl(classProbs = TRUE)}."
   )
@@ -30,11 +43,18 @@ caret_fields <- function(estimator) {
   recipe <- estimator$recipe
   if (!is.null(recipe)) {
     having <- function(role) recipe$var_info$variable[recipe$var_info$role %in% role]
-    return(list(features = having("predictor"), outcome = columns_expression(having("outcome")),
-                prototypes = as.list(recipe$ptype), new_levels = TRUE))
+    return(list(
+      features = having("predictor"),
+      outcome = columns_expression(having("outcome")),
+      prototypes = as.list(recipe$ptype),
+      new_levels = TRUE
+    ))
   }
-  list(features = colnames(estimator$ptype), container = "any",
-       prototypes = if (is.data.frame(estimator$ptype)) as.list(estimator$ptype))
+  list(
+    features = colnames(estimator$ptype),
+    container = "any",
+    prototypes = if (is.data.frame(estimator$ptype)) as.list(estimator$ptype)
+  )
 }
 
 caret_process <- function(estimator) {
@@ -55,9 +75,19 @@ caret_process <- function(estimator) {
 }
 
 caret_obstacle <- function(estimator) {
-  columnwise <- c("BoxCox", "YeoJohnson", "center", "expoTrans", "ignore", "medianImpute", "range",
-                  "remove", "scale")
+  columnwise <- c(
+    "BoxCox",
+    "YeoJohnson",
+    "center",
+    "expoTrans",
+    "ignore",
+    "medianImpute",
+    "range",
+    "remove",
+    "scale"
+  )
   mixing <- setdiff(names(estimator$preProcess$method), columnwise)
-  formula_obstacle(estimator$terms) %||% recipe_obstacle(estimator$recipe) %||%
+  formula_obstacle(estimator$terms) %||%
+    recipe_obstacle(estimator$recipe) %||%
     if (length(mixing) > 0) mixing[1]
 }

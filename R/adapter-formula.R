@@ -8,7 +8,9 @@ formula_fields <- function(terms, levels = NULL, frame = NULL, offset = NULL, ro
   in_terms <- if (length(factors) > 0) which(rowSums(factors) > 0)
   names_in <- function(expressions) as.character(unique(unlist(lapply(expressions, all.vars))))
   # predvars holds what scale() and the like learnt in training.
-  outcome <- if (response > 0) (attr(terms, "predvars") %||% attr(terms, "variables"))[[response + 1]]
+  outcome <- if (response > 0) {
+    (attr(terms, "predvars") %||% attr(terms, "variables"))[[response + 1]]
+  }
   inside_calls <- setdiff(names_in(variables), names_in(Filter(is.name, variables)))
   list(
     features = names_in(variables[in_terms]),
@@ -31,7 +33,8 @@ formula_prototypes <- function(terms, variables, levels, frame) {
   types <- attr(terms, "dataClasses")[names]
   prototypes <- lapply(seq_along(names), function(index) {
     name <- names[index]
-    switch(types[index] %||% "other",
+    switch(
+      types[index] %||% "other",
       numeric = numeric(),
       logical = logical(),
       factor = ,

@@ -12,14 +12,18 @@ pfi_adapter.gbm <- function(estimator, ..., n_trees = NULL) {
   }
   inverse <- inverse_links[[gbm_link(estimator)]]
   response <- function(estimator, X) inverse(link(estimator, X))
-  outcome <- switch(estimator$distribution$name,
+  outcome <- switch(
+    estimator$distribution$name,
     bernoulli = ,
     adaboost = coded_classes(2),
     multinomial = probability_methods(response, estimator$classes)
   )
   adapter_from(
-    response_methods(response, link, outcome$classes), outcome, gbm_fields(estimator),
-    packages = "gbm", new_levels = TRUE,
+    response_methods(response, link, outcome$classes),
+    outcome,
+    gbm_fields(estimator),
+    packages = "gbm",
+    new_levels = TRUE,
     check_model = function(estimator) {
       count <- length(estimator$var.type)
       check_trees(gbm_trees(estimator, n_trees, rep(TRUE, count)), count)
@@ -29,8 +33,12 @@ pfi_adapter.gbm <- function(estimator, ..., n_trees = NULL) {
         decline_native("trees with an offset are not supported")
       }
       columns <- gbm_columns(estimator, view)
-      native_model(columns, gbm_trees(estimator, n_trees, columns_with_missing(columns)),
-                   link = gbm_link(estimator), classes = outcome$classes)
+      native_model(
+        columns,
+        gbm_trees(estimator, n_trees, columns_with_missing(columns)),
+        link = gbm_link(estimator),
+        classes = outcome$classes
+      )
     }
   )
 }
@@ -42,7 +50,8 @@ gbm_best_count <- function(estimator) {
 }
 
 gbm_link <- function(estimator) {
-  switch(estimator$distribution$name,
+  switch(
+    estimator$distribution$name,
     bernoulli = ,
     pairwise = "logistic",
     adaboost = "double logistic",
@@ -52,21 +61,14 @@ gbm_link <- function(estimator) {
   )
 }
 
-inverse_links <- list(
-  identity = identity,
-  exp = exp,
-  logistic = function(scores) 1 / (1 + exp(-scores)),
-  "double logistic" = function(scores) 1 / (1 + exp(-2 * scores)),
-  softmax = function(scores) {
-    odds <- exp(scores - scores[cbind(seq_len(nrow(scores)), max.col(scores, "first"))])
-    odds / rowSums(odds)
-  }
-)
-
 gbm_fields <- function(estimator) {
-  prototypes <- Map(function(levels, type) {
-    if (is.character(levels)) factor_prototype(levels, ordered = type == 0) else numeric()
-  }, estimator$var.levels, estimator$var.type)
+  prototypes <- Map(
+    function(levels, type) {
+      if (is.character(levels)) factor_prototype(levels, ordered = type == 0) else numeric()
+    },
+    estimator$var.levels,
+    estimator$var.type
+  )
   names(prototypes) <- sub("^`(.*)`$", "\\1", estimator$var.names)
   if (is.null(estimator$Terms)) {
     fields <- matrix_fields(names(prototypes), made_up = paste0("X", seq_along(prototypes)))
@@ -87,7 +89,9 @@ gbm_columns <- function(estimator, view) {
     expression_columns(values, expressions, view)
   }
   # Only NA is missing to gbm: NaN goes right, as infinity does.
-  nan_to_right <- function(values) if (anyNA(values)) replace(values, is.nan(values), Inf) else values
+  nan_to_right <- function(values) {
+    if (anyNA(values)) replace(values, is.nan(values), Inf) else values
+  }
   table <- columns$table
   columns$table <- if (is.list(table)) lapply(table, nan_to_right) else nan_to_right(table)
   columns <- count_from_zero(columns)
@@ -101,8 +105,12 @@ gbm_columns <- function(estimator, view) {
 
 gbm_trees <- function(estimator, n_trees, has_missing) {
   list(
-    library = "gbm", trees = estimator$trees[seq_len(n_trees * estimator$num.classes)],
-    level_sides = as.list(estimator$c.splits), categorical = estimator$var.type > 0,
-    has_missing = has_missing, start = estimator$initF, scores = estimator$num.classes
+    library = "gbm",
+    trees = estimator$trees[seq_len(n_trees * estimator$num.classes)],
+    level_sides = as.list(estimator$c.splits),
+    categorical = estimator$var.type > 0,
+    has_missing = has_missing,
+    start = estimator$initF,
+    scores = estimator$num.classes
   )
 }

@@ -38,18 +38,23 @@ glmnet_adapter <- function(path, s) {
   methods <- response_methods(predict("response"), predict("link"), outcome$classes)
   if (length(classes) > 0) {
     methods[c("predict", "predict_proba", "classes")] <- probability_methods(
-      function(estimator, X) as_prediction(predict("response")(estimator, X)), classes
+      function(estimator, X) as_prediction(predict("response")(estimator, X)),
+      classes
     )
   }
   adapter_from(
-    methods, outcome, matrix_fields(names, made_up = paste0("V", seq_along(names))),
+    methods,
+    outcome,
+    matrix_fields(names, made_up = paste0("V", seq_along(names))),
     packages = "glmnet",
     native = function(estimator, view, method) {
       predictor <- new_predictor(predict("link"), estimator, view$inputs, "matrix", 0)
       native_model(
-        view_columns(view), coefficients = glmnet_slopes(path, if (is.character(s)) estimator[[s]] else s),
+        view_columns(view),
+        coefficients = glmnet_slopes(path, if (is.character(s)) estimator[[s]] else s),
         scores = function() in_batches(predictor, view$data),
-        link = family$link %||% glmnet_link(path), classes = outcome$classes
+        link = family$link %||% glmnet_link(path),
+        classes = outcome$classes
       )
     }
   )
@@ -57,16 +62,18 @@ glmnet_adapter <- function(path, s) {
 
 check_glmnet <- function(path, s) {
   if (is.null(s)) {
-    stop_pfi("model", c(
+    stop_pfi(
+      "model",
       "This glmnet model is a path of {length(path$lambda)} penalties, and one must be chosen.",
       i = "Use {.code model_options(model, s = )} in place of the model, or {.fn cv.glmnet}."
-    ))
+    )
   }
   if (isTRUE(path$offset)) {
-    stop_pfi("model", c(
+    stop_pfi(
+      "model",
       "This glmnet model has an offset, but does not record where it comes from.",
       i = "Give {.code method = function(estimator, X)} that passes {.arg newoffset}."
-    ))
+    )
   }
 }
 
@@ -80,8 +87,15 @@ glmnet_slopes <- function(path, penalty) {
   lambda <- path$lambda
   above <- max(1, sum(lambda >= penalty))
   below <- min(above + 1, length(lambda))
-  share <- if (above == below) 0 else max(0, (lambda[above] - penalty) / (lambda[above] - lambda[below]))
-  do.call(cbind, lapply(if (is.list(path$beta)) path$beta else list(path$beta), function(beta) {
-    (1 - share) * column_values(beta, above) + share * column_values(beta, below)
-  }))
+  share <- if (above == below) {
+    0
+  } else {
+    max(0, (lambda[above] - penalty) / (lambda[above] - lambda[below]))
+  }
+  do.call(
+    cbind,
+    lapply(if (is.list(path$beta)) path$beta else list(path$beta), function(beta) {
+      (1 - share) * column_values(beta, above) + share * column_values(beta, below)
+    })
+  )
 }

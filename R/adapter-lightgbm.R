@@ -10,16 +10,23 @@ pfi_adapter.lgb.Booster <- function(estimator, ...) {
   objective <- words("objective=")[1]
   count <- if (objective %in% "binary") 2 else as.integer(words("num_class="))
   labels <- estimator$data_processor$factor_levels
-  outcome <- if (count > 1) if (is.null(labels)) coded_classes(count) else list(classes = labels)
+  outcome <- if (count > 1) {
+    if (is.null(labels)) coded_classes(count) else list(classes = labels)
+  }
   response <- predicts(type = "response")
   names <- words("feature_names=")
   adapter_from(
     if (count > 1) probability_methods(response, outcome$classes) else list(predict = response),
-    outcome, decision_function = predicts(type = "raw"), packages = "lightgbm",
+    outcome,
+    decision_function = predicts(type = "raw"),
+    packages = "lightgbm",
     matrix_fields(names, made_up = paste0("Column_", seq_along(names) - 1)),
     native = function(estimator, view, method) {
-      native_model(view_columns(view), list(library = "lightgbm", text = estimator$save_model_to_string()),
-                   classes = outcome$classes)
+      native_model(
+        view_columns(view),
+        list(library = "lightgbm", text = estimator$save_model_to_string()),
+        classes = outcome$classes
+      )
     }
   )
 }

@@ -2,9 +2,11 @@
 pfi_adapter.lm <- function(estimator, ...) {
   check_no_dots(...)
   adapter_from(
-    predict = predicts(), decision_function = predicts(),
+    predict = predicts(),
+    decision_function = predicts(),
     linear_fields(estimator),
-    packages = if (inherits(estimator, "rlm")) "MASS", native = linear_native
+    packages = if (inherits(estimator, "rlm")) "MASS",
+    native = linear_native
   )
 }
 
@@ -16,15 +18,23 @@ pfi_adapter.glm <- function(estimator, ...) {
     linear_fields(estimator),
     response_methods(predicts(type = "response"), predicts(type = "link"), outcome$classes),
     outcome,
-    packages = if (inherits(estimator, "negbin")) "MASS", native = linear_native
+    packages = if (inherits(estimator, "negbin")) "MASS",
+    native = linear_native
   )
 }
 
 linear_fields <- function(estimator) {
-  formula_fields(
-    stats::terms(estimator), estimator$xlevels, estimator[["model"]], estimator$call$offset,
-    rows = NROW(estimator$residuals)
+  terms <- stats::terms(estimator)
+  offset <- estimator$call$offset
+  fields <- formula_fields(
+    terms,
+    estimator$xlevels,
+    estimator[["model"]],
+    offset,
+    NROW(estimator$residuals)
   )
+  is_plain <- all(vapply(c(as.list(attr(terms, "variables"))[-(1:2)], offset), is.name, logical(1)))
+  c(fields, independent = if (is_plain && class(estimator)[1] %in% c("lm", "glm")) TRUE)
 }
 
 # What a binomial family says about the outcome; nothing for other families.
@@ -73,25 +83,46 @@ linear_native <- function(estimator, view, method) {
   coefficients <- as.matrix(estimator$coefficients)
   coefficients[is.na(coefficients)] <- 0
   is_main <- attr(terms, "order") == 1
-  variables <- vapply(which(is_main), function(term) match(TRUE, attr(terms, "factors")[, term] > 0), 1L)
-  effects <- Map(function(term, values) {
-    own <- attr(design, "assign") == term
-    main_effect(values, design[, own, drop = FALSE], coefficients[own, , drop = FALSE])
-  }, which(is_main), .subset(frame, variables))
+  variables <- vapply(
+    which(is_main),
+    function(term) match(TRUE, attr(terms, "factors")[, term] > 0),
+    1L
+  )
+  effects <- Map(
+    function(term, values) {
+      own <- attr(design, "assign") == term
+      main_effect(values, design[, own, drop = FALSE], coefficients[own, , drop = FALSE])
+    },
+    which(is_main),
+    .subset(frame, variables)
+  )
   part <- function(name) lapply(effects, `[[`, name)
   counts <- lengths(part("values"))
-  columns <- expression_columns(do.call(c, part("values")), rep(expressions[variables], counts), view)
+  columns <- expression_columns(
+    do.call(c, part("values")),
+    rep(expressions[variables], counts),
+    view
+  )
   columns$lookups <- do.call(c, part("lookups"))
   columns$direct <- columns$direct & rep(unlist(part("direct")), counts)
-  mixed <- c(lapply(attr(terms, "term.labels")[!is_main], str2lang),
-             expressions[attr(terms, "offset")], estimator$call$offset)
+  mixed <- c(
+    lapply(attr(terms, "term.labels")[!is_main], str2lang),
+    expressions[attr(terms, "offset")],
+    estimator$call$offset
+  )
   columns$tangled <- c(columns$tangled, unlist(lapply(mixed, columns_in, view)))
   if (sum(counts) == 0) {
     decline_native("the model has no main effects")
   }
-  scores <- function() in_batches(function(data) as_prediction(stats::predict(estimator, data)), view$data)
-  native_model(columns, coefficients = do.call(rbind, part("coefficients")), scores = scores,
-               link = estimator$family$link %||% "identity")
+  scores <- function() {
+    in_batches(function(data) as_prediction(stats::predict(estimator, data)), view$data)
+  }
+  native_model(
+    columns,
+    coefficients = do.call(rbind, part("coefficients")),
+    scores = scores,
+    link = estimator$family$link %||% "identity"
+  )
 }
 
 # A design matrix in which row i has each factor at its i-th level.
@@ -99,7 +130,11 @@ level_design <- function(frame, contrasts) {
   rows <- max(2L, vapply(frame, nlevels, integer(1)))
   columns <- lapply(frame_columns(frame), function(values) {
     if (is.factor(values)) {
-      structure(rep_len(seq_len(nlevels(values)), rows), levels = levels(values), class = class(values))
+      structure(
+        rep_len(seq_len(nlevels(values)), rows),
+        levels = levels(values),
+        class = class(values)
+      )
     } else if (is.logical(values)) {
       rep_len(c(FALSE, TRUE), rows)
     } else {
@@ -115,12 +150,20 @@ main_effect <- function(values, design, coefficients) {
   scores <- ncol(coefficients)
   by_score <- function(matrix) lapply(seq_len(scores), function(score) unname(matrix[, score]))
   if (is.factor(values)) {
-    return(list(values = rep(list(values), scores), lookups = by_score(design %*% coefficients),
-                coefficients = diag(scores), direct = TRUE))
+    return(list(
+      values = rep(list(values), scores),
+      lookups = by_score(design %*% coefficients),
+      coefficients = diag(scores),
+      direct = TRUE
+    ))
   }
   if (is.matrix(values)) {
-    return(list(values = by_score(values %*% coefficients), lookups = vector("list", scores),
-                coefficients = diag(scores), direct = FALSE))
+    return(list(
+      values = by_score(values %*% coefficients),
+      lookups = vector("list", scores),
+      coefficients = diag(scores),
+      direct = FALSE
+    ))
   }
   if (is.logical(values)) {
     coefficients <- (design[2, ] - design[1, ]) %*% coefficients

@@ -13,7 +13,9 @@ pfi_adapter.gam <- function(estimator, ...) {
   }
   outcome <- family_fields(estimator)
   adapter_from(
-    gam_fields(estimator), response_methods(response, link, outcome$classes), outcome,
+    gam_fields(estimator),
+    response_methods(response, link, outcome$classes),
+    outcome,
     packages = "mgcv",
     native = function(estimator, view, method) gam_native(estimator, view, link)
   )
@@ -46,7 +48,9 @@ gam_native <- function(estimator, view, link) {
   offsets <- c(variables[attr(estimator$terms, "offset")], estimator$call$offset)
   columns$tangled <- c(columns$tangled, unlist(lapply(offsets, columns_in, view)))
   native_model(
-    columns, coefficients = rep(1, ncol(effects)), link = estimator$family$link,
+    columns,
+    coefficients = rep(1, ncol(effects)),
+    link = estimator$family$link,
     scores = function() in_batches(function(data) as_prediction(link(estimator, data)), view$data)
   )
 }

@@ -6,7 +6,11 @@ pfi_adapter.nnet <- function(estimator, ...) {
   labels <- estimator$lev %||% if (estimator$softmax) colnames(estimator$fitted.values)
   outcome <- if (!is.null(labels)) list(classes = labels) else coded_classes(max(2, estimator$n[3]))
   adapter_from(
-    if (is_classifier) c(outcome, probability_methods(raw, outcome$classes)) else list(predict = raw),
+    if (is_classifier) {
+      c(outcome, probability_methods(raw, outcome$classes))
+    } else {
+      list(predict = raw)
+    },
     nnet_fields(estimator),
     packages = "nnet"
   )
@@ -17,7 +21,8 @@ pfi_adapter.multinom <- function(estimator, ...) {
   check_no_dots(...)
   classes <- if (length(estimator$lev) > 0) estimator$lev else as.character(estimator$lab)
   adapter_from(
-    probability_methods(predicts(type = "probs"), classes), nnet_fields(estimator),
+    probability_methods(predicts(type = "probs"), classes),
+    nnet_fields(estimator),
     packages = "nnet"
   )
 }

@@ -13,9 +13,16 @@ pfi_adapter.randomForest <- function(estimator, ...) {
     if (is.null(estimator$classes)) {
       list(predict = predict)
     } else {
-      list(classes = estimator$classes, predict_proba = probabilities, predict = function(estimator, X) {
-        top_class(probabilities(estimator, X) / rep(forest$cutoff, each = nrow(X)), estimator$classes)
-      })
+      list(
+        classes = estimator$classes,
+        predict_proba = probabilities,
+        predict = function(estimator, X) {
+          top_class(
+            probabilities(estimator, X) / rep(forest$cutoff, each = nrow(X)),
+            estimator$classes
+          )
+        }
+      )
     },
     prepare = function(data) {
       # The library reads text as ordered codes.
@@ -38,11 +45,16 @@ pfi_adapter.randomForest <- function(estimator, ...) {
 random_forest_trees <- function(estimator) {
   forest <- estimator$forest
   list(
-    library = "randomForest", nodes = NROW(forest$nodestatus), status = forest$nodestatus,
+    library = "randomForest",
+    nodes = NROW(forest$nodestatus),
+    status = forest$nodestatus,
     left = forest$leftDaughter %||% forest$treemap[, 1, ],
     right = forest$rightDaughter %||% forest$treemap[, 2, ],
-    columns = forest$bestvar, splits = forest$xbestsplit, predictions = if (is.double(forest$nodepred)) forest$nodepred else as.double(forest$nodepred),
-    levels = as.double(forest$ncat), classes = length(estimator$classes),
+    columns = forest$bestvar,
+    splits = forest$xbestsplit,
+    predictions = if (is.double(forest$nodepred)) forest$nodepred else as.double(forest$nodepred),
+    levels = as.double(forest$ncat),
+    classes = length(estimator$classes),
     correction = as.double(estimator$coefs %||% 0:1)
   )
 }
@@ -55,8 +67,12 @@ random_forest_native <- function(estimator, view, method) {
     values <- lapply(expressions, eval, view$data, environment(estimator$terms))
     expression_columns(values, expressions, view)
   }
-  native_model(columns, random_forest_trees(estimator), classes = estimator$classes,
-               cutoffs = unname(estimator$forest$cutoff))
+  native_model(
+    columns,
+    random_forest_trees(estimator),
+    classes = estimator$classes,
+    cutoffs = unname(estimator$forest$cutoff)
+  )
 }
 
 random_forest_columns <- function(estimator) {
@@ -66,8 +82,12 @@ random_forest_columns <- function(estimator) {
   if (is.null(estimator$terms)) {
     names <- rownames(estimator$importance)
     unnamed <- identical(names, as.character(seq_along(names)))
-    return(list(features = if (!unnamed) names, n_features = length(names), prototypes = prototypes,
-                container = if (unnamed) "matrix" else "any"))
+    return(list(
+      features = if (!unnamed) names,
+      n_features = length(names),
+      prototypes = prototypes,
+      container = if (unnamed) "matrix" else "any"
+    ))
   }
   fields <- formula_fields(estimator$terms, rows = length(estimator$y))
   fields$prototypes[names(prototypes)] <- prototypes

@@ -9,7 +9,9 @@ pfi_adapter.ranger <- function(estimator, ...) {
     features = forest$independent.variable.names,
     prototypes = lapply(Filter(Negate(is.null), levels), factor_prototype),
     prepare = function(data) require_numbers(data, names(Filter(is.null, levels))),
-    container = "any", new_levels = TRUE, packages = "ranger",
+    container = "any",
+    new_levels = TRUE,
+    packages = "ranger",
     probability_hint = "Fit the forest with {.code probability = TRUE}.",
     check_model = function(estimator) {
       if (has_plain_trees(estimator)) check_trees(ranger_trees(forest), length(forest$is.ordered))
@@ -27,16 +29,27 @@ ranger_methods <- function(estimator) {
   codes <- sort(estimator$forest$class.values)
   classes <- ranger_classes(estimator$forest)
   labelled <- !is.null(estimator$forest$levels)
-  switch(estimator$treetype,
+  switch(
+    estimator$treetype,
     Classification = list(classes = classes, labelled = labelled, predict = function(estimator, X) {
       votes <- function(rows) predict(estimator, rows, predict.all = TRUE)$predictions
       top_class(count_votes(votes, X, codes, estimator$num.trees), classes)
     }),
-    "Probability estimation" = c(labelled = labelled, probability_methods(function(estimator, X) {
-      probabilities <- predictions(estimator, X)
-      # Without labels, the columns are in order of first appearance in training.
-      if (labelled) probabilities else unname(probabilities)[, order(estimator$forest$class.values)]
-    }, classes)),
+    "Probability estimation" = c(
+      labelled = labelled,
+      probability_methods(
+        function(estimator, X) {
+          probabilities <- predictions(estimator, X)
+          # Without labels, the columns are in order of first appearance in training.
+          if (labelled) {
+            probabilities
+          } else {
+            unname(probabilities)[, order(estimator$forest$class.values)]
+          }
+        },
+        classes
+      )
+    ),
     Survival = list(predict = function(estimator, X) rowSums(predict(estimator, X)$chf)),
     list(predict = predictions)
   )
@@ -48,15 +61,20 @@ ranger_classes <- function(forest) {
 }
 
 has_plain_trees <- function(estimator) {
-  !is.null(estimator$forest) && is.null(estimator$forest$dependent.varID) &&
+  !is.null(estimator$forest) &&
+    is.null(estimator$forest$dependent.varID) &&
     estimator$treetype != "Survival"
 }
 
 ranger_trees <- function(forest) {
   list(
-    library = "ranger", children = forest$child.nodeIDs, columns = forest$split.varIDs,
-    values = forest$split.values, shares = forest$terminal.class.counts,
-    ordered = forest$is.ordered, classes = as.double(forest$class.values)
+    library = "ranger",
+    children = forest$child.nodeIDs,
+    columns = forest$split.varIDs,
+    values = forest$split.values,
+    shares = forest$terminal.class.counts,
+    ordered = forest$is.ordered,
+    classes = as.double(forest$class.values)
   )
 }
 
@@ -99,8 +117,11 @@ ranger_outcome <- function(estimator) {
 
 require_forest <- function(estimator, argument) {
   if (is.null(estimator$forest) || identical(estimator$type, "unsupervised")) {
-    stop_pfi("model", "The model must hold a supervised forest: fit it with an outcome
-                       and {.code {argument} = TRUE}.")
+    stop_pfi(
+      "model",
+      "The model must hold a supervised forest: fit it with an outcome and
+       {.code {argument} = TRUE}."
+    )
   }
 }
 

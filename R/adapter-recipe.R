@@ -1,14 +1,60 @@
 # What a trained recipe does to the predictors and to the outcome.
 
 # Steps that make each column from one column, whatever the other rows hold.
-columnwise_steps <- paste0("step_", c(
-  "BoxCox", "YeoJohnson", "bin2factor", "bs", "center", "corr", "cut", "date", "discretize",
-  "dummy", "factor2string", "filter_missing", "harmonic", "holiday", "hyperbolic", "impute_mean",
-  "impute_median", "impute_mode", "indicate_na", "integer", "inverse", "invlogit", "lincomb",
-  "log", "logit", "normalize", "novel", "ns", "num2factor", "nzv", "ordinalscore", "other",
-  "percentile", "poly", "range", "relevel", "relu", "rename", "rm", "scale", "select", "spline_b",
-  "spline_natural", "sqrt", "string2factor", "time", "unknown", "unorder", "zv"
-))
+columnwise_steps <- paste0(
+  "step_",
+  c(
+    "BoxCox",
+    "YeoJohnson",
+    "bin2factor",
+    "bs",
+    "center",
+    "corr",
+    "cut",
+    "date",
+    "discretize",
+    "dummy",
+    "factor2string",
+    "filter_missing",
+    "harmonic",
+    "holiday",
+    "hyperbolic",
+    "impute_mean",
+    "impute_median",
+    "impute_mode",
+    "indicate_na",
+    "integer",
+    "inverse",
+    "invlogit",
+    "lincomb",
+    "log",
+    "logit",
+    "normalize",
+    "novel",
+    "ns",
+    "num2factor",
+    "nzv",
+    "ordinalscore",
+    "other",
+    "percentile",
+    "poly",
+    "range",
+    "relevel",
+    "relu",
+    "rename",
+    "rm",
+    "scale",
+    "select",
+    "spline_b",
+    "spline_natural",
+    "sqrt",
+    "string2factor",
+    "time",
+    "unknown",
+    "unorder",
+    "zv"
+  )
+)
 
 row_steps <- paste0("step_", c("arrange", "filter", "naomit", "sample", "slice"))
 
@@ -26,20 +72,27 @@ recipe_outcome <- function(recipe, outcomes) {
   }
   name <- names(outcomes)
   # Only skipped steps can touch the outcome, since predict() does not get it.
-  steps <- Filter(function(step) {
-    step$skip && !inherits(step, row_steps) && name %in% generics::tidy(step)$terms
-  }, recipe$steps)
+  steps <- Filter(
+    function(step) {
+      step$skip && !inherits(step, row_steps) && name %in% generics::tidy(step)$terms
+    },
+    recipe$steps
+  )
   if (length(steps) == 0) {
     return(NULL)
   }
   transform <- function(values) {
     for (step in steps) {
       columns <- lapply(rlang::set_names(unique(generics::tidy(step)$terms)), function(term) values)
-      values <- recipes::bake(step, vctrs::new_data_frame(columns, class = c("tbl_df", "tbl")))[[name]]
+      values <- recipes::bake(step, vctrs::new_data_frame(columns, class = c("tbl_df", "tbl")))[[
+        name
+      ]]
     }
     values
   }
   label <- class(steps[[1]])[1]
-  list(outcome = call(label, as.name(name)),
-       environment = list2env(stats::setNames(list(transform), label), parent = baseenv()))
+  list(
+    outcome = call(label, as.name(name)),
+    environment = list2env(stats::setNames(list(transform), label), parent = baseenv())
+  )
 }

@@ -2,11 +2,19 @@
 pfi_adapter.rpart <- function(estimator, ...) {
   check_no_dots(...)
   classes <- attr(estimator, "ylevels")
-  fields <- formula_fields(estimator$terms, attr(estimator, "xlevels"), rows = length(estimator$where))
+  fields <- formula_fields(
+    estimator$terms,
+    attr(estimator, "xlevels"),
+    rows = length(estimator$where)
+  )
   variables <- as.list(attr(estimator$terms, "variables"))[-1]
   offsets <- variables[attr(estimator$terms, "offset")]
   methods <- if (estimator$method == "class") {
-    list(predict = predicts(type = "class"), predict_proba = predicts(type = "prob"), classes = classes)
+    list(
+      predict = predicts(type = "class"),
+      predict_proba = predicts(type = "prob"),
+      classes = classes
+    )
   } else {
     list(predict = function(estimator, X) {
       # The library leaves the offset out. For rates it is the logarithm of the exposure.
@@ -16,7 +24,9 @@ pfi_adapter.rpart <- function(estimator, ...) {
     })
   }
   adapter_from(
-    fields, methods, packages = "rpart",
+    fields,
+    methods,
+    packages = "rpart",
     check_model = function(estimator) {
       names <- unique(rownames(estimator$splits))
       nodes <- numeric(nrow(estimator$frame))
@@ -69,10 +79,16 @@ rpart_tree <- function(estimator, values, names, has_missing) {
   lead <- sign(c(0, frame$n)[left + 1] - c(0, frame$n)[right + 1]) * (usage == 2)
   sides <- estimator$csplit
   list(
-    library = "rpart", left = left, right = right, splits = tried,
-    fallback = left * (lead > 0) + right * (lead < 0), values = as.double(values),
-    columns = match(rownames(splits), names), kinds = splits[, "ncat"],
-    thresholds = splits[, "index"], has_missing = has_missing,
+    library = "rpart",
+    left = left,
+    right = right,
+    splits = tried,
+    fallback = left * (lead > 0) + right * (lead < 0),
+    values = as.double(values),
+    columns = match(rownames(splits), names),
+    kinds = splits[, "ncat"],
+    thresholds = splits[, "index"],
+    has_missing = has_missing,
     level_sides = lapply(seq_len(NROW(sides)), function(row) as.integer(sides[row, ]))
   )
 }

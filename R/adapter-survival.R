@@ -18,7 +18,11 @@ pfi_adapter.survreg <- function(estimator, ...) {
 }
 
 survival_fields <- function(estimator) {
-  fields <- formula_fields(estimator$terms, estimator$xlevels, rows = length(estimator$linear.predictors))
+  fields <- formula_fields(
+    estimator$terms,
+    estimator$xlevels,
+    rows = length(estimator$linear.predictors)
+  )
   fields$environment <- rlang::env(fields$environment, Surv = survival::Surv)
   fields$read_outcome <- function(outcome) {
     if (!inherits(outcome$y, "Surv")) {

@@ -8,8 +8,11 @@ pfi_adapter.svm <- function(estimator, ...) {
     formula_fields(estimator$terms, estimator$xlevels, rows = length(estimator$fitted))
   }
   adapter_from(
-    predict = predicts(), columns, if (estimator$type < 2) svm_class_methods(estimator),
-    packages = "e1071", probability_hint = "Fit the model with {.code probability = TRUE}."
+    predict = predicts(),
+    columns,
+    if (estimator$type < 2) svm_class_methods(estimator),
+    packages = "e1071",
+    probability_hint = "Fit the model with {.code probability = TRUE}."
   )
 }
 
@@ -55,7 +58,8 @@ pfi_adapter.ksvm <- function(estimator, ...) {
     } else {
       ksvm_formula_fields(estimator, colnames(vectors))
     },
-    packages = "kernlab", probability_hint = "Fit the model with {.code prob.model = TRUE}."
+    packages = "kernlab",
+    probability_hint = "Fit the model with {.code prob.model = TRUE}."
   )
 }
 
@@ -63,7 +67,11 @@ pfi_adapter.ksvm <- function(estimator, ...) {
 ksvm_formula_fields <- function(estimator, dummies) {
   fields <- formula_fields(estimator@terms, rows = NROW(estimator@fitted))
   labels <- attr(estimator@terms, "term.labels")
-  term_of <- vapply(dummies, function(dummy) which.max(startsWith(dummy, labels) * nchar(labels)), 1L)
+  term_of <- vapply(
+    dummies,
+    function(dummy) which.max(startsWith(dummy, labels) * nchar(labels)),
+    1L
+  )
   having <- function(is_kind) names(Filter(is_kind, fields$prototypes[fields$features]))
   # There is no intercept, so the first factor has a dummy for every level.
   first <- having(is_categorical)[1]
@@ -74,7 +82,12 @@ ksvm_formula_fields <- function(estimator, dummies) {
       term <- match(deparse(as.name(name), backtick = TRUE), labels)
       known <- substring(dummies[term_of %in% term], nchar(labels[term]) + 1)
       reference <- if (name != first) c(setdiff(data[[name]], c(known, NA, "")), "(reference)")[1]
-      data[[name]] <- conform_factor(data[[name]], factor_prototype(c(reference, known)), name, FALSE)
+      data[[name]] <- conform_factor(
+        data[[name]],
+        factor_prototype(c(reference, known)),
+        name,
+        FALSE
+      )
     }
     data
   }

@@ -3,8 +3,12 @@ pfi_adapter.model_fit <- function(estimator, ...) {
   check_no_dots(...)
   loadNamespace("parsnip")
   methods <- parsnip_methods(estimator)
-  adapter_from(methods, parsnip_fields(estimator), parsnip_inner(estimator, methods),
-               packages = c("parsnip", estimator$spec$method$libs))
+  adapter_from(
+    methods,
+    parsnip_fields(estimator),
+    parsnip_inner(estimator, methods),
+    packages = c("parsnip", estimator$spec$method$libs)
+  )
 }
 
 # These serve workflows too, whose `predict()` is the same as that of the `fit` inside.
@@ -16,10 +20,17 @@ parsnip_methods <- function(fit) {
       stats::setNames(predictions, sub("^[.]pred_", "", names(predictions)))
     },
     predict_proba = if (!is.null(classes) && !is.null(fit$spec$method$pred$prob)) {
-      function(estimator, X) class_matrix(stats::predict(estimator, X, type = "prob"), classes, ".pred_")
+      function(estimator, X) {
+        class_matrix(stats::predict(estimator, X, type = "prob"), classes, ".pred_")
+      }
     },
-    classes = classes, known = fit$spec$mode %in% c("classification", "regression"),
-    attached = if (identical(fit$preproc$options$indicators, "one_hot") && length(fit$preproc$xlevels) > 0) "parsnip"
+    classes = classes,
+    known = fit$spec$mode %in% c("classification", "regression"),
+    attached = if (
+      identical(fit$preproc$options$indicators, "one_hot") && length(fit$preproc$xlevels) > 0
+    ) {
+      "parsnip"
+    }
   )
 }
 
@@ -45,7 +56,13 @@ parsnip_inner <- function(fit, methods, before = NULL, obstacle = NULL) {
     function(data) parsnip::prepare_data(fit, (before %||% identity)(data))
   }
   options <- if (inherits(fit$fit, "glmnet")) list(s = rlang::eval_tidy(fit$spec$args$penalty))
-  wrapper_fields(fit$fit, options, process %||% before, obstacle %||% formula_obstacle(terms), methods)
+  wrapper_fields(
+    fit$fit,
+    options,
+    process %||% before,
+    obstacle %||% formula_obstacle(terms),
+    methods
+  )
 }
 
 #' @export
@@ -60,13 +77,16 @@ pfi_adapter.workflow <- function(estimator, ...) {
   forge <- function(data) hardhat::forge(data, blueprint)$predictors
   obstacle <- recipe_obstacle(blueprint$recipe) %||% formula_obstacle(blueprint$terms$predictors)
   adapter_from(
-    methods, if (length(estimator$post$actions) == 0) parsnip_inner(fit, methods, forge, obstacle),
+    methods,
+    if (length(estimator$post$actions) == 0) parsnip_inner(fit, methods, forge, obstacle),
     outcome = workflow_outcome(estimator),
     environment = environment(workflows::extract_preprocessor(estimator)),
     if (!is.null(blueprint$recipe)) recipe_outcome(blueprint$recipe, blueprint$ptypes$outcomes),
     features = setdiff(names(predictors), offset_names(blueprint$terms$predictors)),
-    required = c(names(predictors), names(others)), prototypes = c(predictors, others),
-    new_levels = TRUE, packages = c("workflows", generics::required_pkgs(estimator))
+    required = c(names(predictors), names(others)),
+    prototypes = c(predictors, others),
+    new_levels = TRUE,
+    packages = c("workflows", generics::required_pkgs(estimator))
   )
 }
 

@@ -18,10 +18,10 @@ wrapper_fields <- function(inner, options, process, obstacle, outer) {
     },
     native = function(estimator, view, method) {
       if (is.null(adapter$native)) {
-        decline_native("no native engine for {.cls {class(inner)[1]}}")
+        decline_native("no native engine for ", class(inner)[1])
       }
       if (!is.null(obstacle)) {
-        decline_native("{obstacle} may mix columns")
+        decline_native(obstacle, " may mix columns")
       }
       wrapped_native(wrapper, estimator, view, method)
     }
@@ -49,7 +49,10 @@ inner_classes <- function(wrapper, estimator, data, view) {
   }
   rows <- spread(nrow(data), 64)
   view$data <- take_rows(view$data, rows)
-  chosen <- class_codes(as_prediction(wrapper$outer$predict(estimator, take_rows(data, rows))), classes)
+  chosen <- class_codes(
+    as_prediction(wrapper$outer$predict(estimator, take_rows(data, rows))),
+    classes
+  )
   method <- if (is.null(wrapper$adapter$predict_proba)) "predict" else "predict_proba"
   scores <- inner_predict(wrapper, method, view)
   own <- as.integer(if (is.factor(scores)) scores else top_class(scores, classes)) - 1
@@ -83,7 +86,8 @@ wrapped_native <- function(wrapper, estimator, view, method) {
   model$columns$owners <- owners[model$columns$owners]
   model$columns$tangled <- owners[model$columns$tangled]
   # The inner adapter may have recoded factors.
-  model$columns$direct <- model$columns$direct & is.null(wrapper$process) &
+  model$columns$direct <- model$columns$direct &
+    is.null(wrapper$process) &
     !any(vapply(columns_at(take_rows(data, 1L), seq_len(ncol(data))), is.factor, logical(1)))
   model
 }
@@ -101,28 +105,38 @@ processed_owners <- function(process, data, processed) {
     !vctrs::vec_equal(vctrs::vec_slice(values, rows), vctrs::vec_slice(first, 1L), na_equal = TRUE)
   }
   columns <- columns_at(processed, seq_len(ncol(processed)))
-  witnesses <- vapply(columns, function(values) match(TRUE, differs(values, seq_len(nrow(data)), values)), 1L)
+  witnesses <- vapply(
+    columns,
+    function(values) match(TRUE, differs(values, seq_len(nrow(data)), values)),
+    1L
+  )
   donors <- unique(c(1L, witnesses[!is.na(witnesses)]))
   bits <- 2^(seq_len(floor(log2(ncol(data))) + 1) - 1)
   probes <- take_rows(data, rep(donors, length(bits)))
   for (position in seq_len(ncol(data))) {
-    rows <- unlist(lapply(bitwAnd(position, bits) > 0, function(taken) if (taken) donors else donors^0))
+    rows <- unlist(lapply(bitwAnd(position, bits) > 0, function(taken) {
+      if (taken) donors else donors^0
+    }))
     values <- vctrs::vec_slice(column_values(data, position), rows)
     if (is.data.frame(probes)) probes[[position]] <- values else probes[, position] <- values
   }
   answers <- process(probes)
-  vapply(seq_along(columns), function(position) {
-    if (is.na(witnesses[position])) {
-      return(NA_integer_)
-    }
-    values <- column_values(answers, position)
-    rows <- match(witnesses[position], donors) + length(donors) * (seq_along(bits) - 1)
-    owner <- as.integer(sum(bits[differs(values, rows, values)]))
-    if (owner < 1 || owner > ncol(data)) {
-      decline_native("its preprocessing mixes columns")
-    }
-    owner
-  }, integer(1))
+  vapply(
+    seq_along(columns),
+    function(position) {
+      if (is.na(witnesses[position])) {
+        return(NA_integer_)
+      }
+      values <- column_values(answers, position)
+      rows <- match(witnesses[position], donors) + length(donors) * (seq_along(bits) - 1)
+      owner <- as.integer(sum(bits[differs(values, rows, values)]))
+      if (owner < 1 || owner > ncol(data)) {
+        decline_native("its preprocessing mixes columns")
+      }
+      owner
+    },
+    integer(1)
+  )
 }
 
 # Why a formula's model matrix may mix columns; NULL if it cannot.
@@ -135,8 +149,16 @@ formula_obstacle <- function(terms) {
 # The columns that a wrapper with no record of its own passes to its `inner` model.
 inner_fields <- function(inner) {
   adapter <- try_quietly(load_adapter(inner))
-  fields <- c("features", "required", "outcome", "prototypes", "environment", "constants",
-              "new_levels", "prepare")
+  fields <- c(
+    "features",
+    "required",
+    "outcome",
+    "prototypes",
+    "environment",
+    "constants",
+    "new_levels",
+    "prepare"
+  )
   if (isTRUE(adapter$known)) adapter[fields]
 }
 

@@ -7,7 +7,11 @@ pfi_adapter.xgb.Booster <- function(estimator, ...) {
   predict <- utils::getS3method("predict", "xgb.Booster", envir = asNamespace("xgboost"))
   response <- function(estimator, X) predict(estimator, X)
   margin <- function(estimator, X) predict(estimator, X, outputmargin = TRUE)
-  count <- if (startsWith(objective, "binary:")) 2 else as.integer(learner$learner_model_param$num_class)
+  count <- if (startsWith(objective, "binary:")) {
+    2
+  } else {
+    as.integer(learner$learner_model_param$num_class)
+  }
   labels <- attr(estimator, "metadata")$y_levels
   outcome <- if (count > 1 && learner$learner_model_param$num_target == "1") {
     if (is.null(labels)) coded_classes(count) else list(classes = labels)
@@ -25,13 +29,17 @@ pfi_adapter.xgb.Booster <- function(estimator, ...) {
     probability_methods(response, classes)
   }
   adapter_from(
-    methods, outcome, decision_function = margin, packages = "xgboost",
+    methods,
+    outcome,
+    decision_function = margin,
+    packages = "xgboost",
     xgboost_fields(estimator, as.integer(learner$learner_model_param$num_feature)),
     native = function(estimator, view, method) {
       native_model(
         count_from_zero(view_columns(view, absent = NaN)),
         list(library = "xgboost", json = xgboost::xgb.save.raw(estimator, "json")),
-        link = if (!is.null(classes)) link, classes = classes,
+        link = if (!is.null(classes)) link,
+        classes = classes,
         # xgboost sums in single precision.
         tolerance = 2e-5
       )

@@ -74,15 +74,31 @@ model_options <- function(estimator, ...) {
 
 #' @rdname pfi_adapter
 #' @export
-new_pfi_adapter <- function(predict = NULL, predict_proba = NULL, decision_function = NULL, ...,
-                            features = NULL, required = NULL, outcome = NULL, classes = NULL,
-                            prototypes = NULL, container = "data.frame", packages = NULL) {
+new_pfi_adapter <- function(
+  predict = NULL,
+  predict_proba = NULL,
+  decision_function = NULL,
+  ...,
+  features = NULL,
+  required = NULL,
+  outcome = NULL,
+  classes = NULL,
+  prototypes = NULL,
+  container = "data.frame",
+  packages = NULL
+) {
   check_no_dots(...)
   adapter <- list(
-    predict = predict, predict_proba = predict_proba, decision_function = decision_function,
-    features = features, required = required, classes = classes, packages = packages,
+    predict = predict,
+    predict_proba = predict_proba,
+    decision_function = decision_function,
+    features = features,
+    required = required,
+    classes = classes,
+    packages = packages,
     outcome = if (rlang::is_string(outcome)) as.name(outcome) else outcome,
-    prototypes = prototypes, container = container
+    prototypes = prototypes,
+    container = container
   )
   check_fields(adapter, method_names, is.function, "a function")
   check_fields(adapter, c("features", "required", "classes", "packages"), is.character, "names")
@@ -109,6 +125,8 @@ adapter_defaults <- list(
   known = TRUE,
   # FALSE where `classes` are only the codes 0, 1, ...
   labelled = TRUE,
+  # TRUE if a prediction is known not to depend on its batch, which saves probing.
+  independent = NULL,
   # Whether the library predicts factor levels that it never saw.
   new_levels = FALSE,
   # The number of columns of a model that keeps no names.
@@ -130,9 +148,17 @@ adapter_defaults <- list(
 
 # `new_pfi_adapter()` for built-in adapters. Later `fields` win; unnamed ones are lists of fields.
 adapter_from <- function(...) {
-  fields <- vctrs::list_unchop(Map(function(field, name) {
-    if (nzchar(name)) stats::setNames(list(field), name) else as.list(field)
-  }, unname(list(...)), rlang::names2(list(...))))
+  fields <- do.call(
+    c,
+    quote = TRUE,
+    Map(
+      function(field, name) {
+        if (nzchar(name)) stats::setNames(list(field), name) else as.list(field)
+      },
+      unname(list(...)),
+      rlang::names2(list(...))
+    )
+  )
   fields <- fields[!duplicated(names(fields), fromLast = TRUE)]
   internal <- names(fields) %in% names(adapter_defaults)
   adapter <- do.call(new_pfi_adapter, fields[!internal], quote = TRUE)
@@ -144,8 +170,10 @@ adapter_from <- function(...) {
 load_adapter <- function(estimator, options = NULL) {
   adapter <- rlang::exec(pfi_adapter, estimator, !!!options)
   if (!inherits(adapter, "pfi_adapter")) {
-    stop_pfi("argument", "A {.fn pfi_adapter} method must return {.fn new_pfi_adapter},
-                          not {describe(adapter)}.")
+    stop_pfi(
+      "argument",
+      "A {.fn pfi_adapter} method must return {.fn new_pfi_adapter}, not {describe(adapter)}."
+    )
   }
   load_packages(adapter$packages, adapter$attached)
   adapter
@@ -154,76 +182,6 @@ load_adapter <- function(estimator, options = NULL) {
 load_packages <- function(packages, attached) {
   lapply(packages, loadNamespace)
   lapply(setdiff(attached, .packages()), attachNamespace)
-}
-
-#' @export
-pfi_adapter.default <- function(estimator, ...) {
-  check_no_dots(...)
-  if (!is.object(estimator)) {
-    return(unknown_adapter())
-  }
-  formula <- try_quietly(stats::formula(estimator))
-  has_link <- !is.null(try_quietly(stats::family(estimator)$link))
-  unknown_adapter(
-    if (has_link) list(predict = predicts(type = "response")),
-    if (rlang::is_formula(formula, lhs = TRUE)) {
-      list(outcome = formula[[2]], environment = environment(formula))
-    }
-  )
-}
-
-unknown_adapter <- function(...) {
-  adapter_from(predict = predict_unknown, container = "any", known = FALSE, new_levels = TRUE, ...)
-}
-
-predict_unknown <- function(estimator, X) {
-  has_method <- function(class) !is.null(utils::getS3method("predict", class, optional = TRUE))
-  if (!any(vapply(c(.class2(estimator), "default"), has_method, logical(1)))) {
-    stop_pfi("model", c(
-      "{.arg estimator} must be a model with a {.fn predict} method, not {describe(estimator)}.",
-      i = "Load the model's package, or give {.code method = function(estimator, X)}."
-    ))
-  }
-  stats::predict(estimator, X)
-}
-
-# A method that calls `predict()` with these further arguments.
-predicts <- function(...) {
-  arguments <- list(...)
-  function(estimator, X) eval(rlang::call2(stats::predict, quote(estimator), quote(X), !!!arguments))
-}
-
-# The fields of a model whose `response` method gives probabilities if it has `classes`.
-response_methods <- function(response, link, classes) {
-  list(predict = response, predict_proba = if (!is.null(classes)) response,
-       decision_function = link, classes = classes)
-}
-
-# The fields of a classifier that knows its classes only as 0 to `count` - 1.
-coded_classes <- function(count) {
-  list(classes = as.character(seq_len(count) - 1), labelled = FALSE)
-}
-
-# The class with the highest score; the first in a tie, where libraries draw at random.
-top_class <- function(scores, classes) {
-  if (NCOL(scores) == 1) {
-    scores <- cbind(1 - as.vector(scores), as.vector(scores))
-  }
-  # The margin is the core's, so that rounding cannot pick the class.
-  codes <- max.col(scores - rep(1e-12 * seq_len(ncol(scores)), each = nrow(scores)), "first")
-  vctrs::new_factor(as.integer(codes), classes)
-}
-
-# The fields of a classifier with the given `probabilities` method.
-probability_methods <- function(probabilities, classes) {
-  force(classes)
-  list(
-    predict = function(estimator, X) {
-      scores <- probabilities(estimator, X)
-      top_class(scores, if (NCOL(scores) > 1) colnames(scores) %||% classes else classes)
-    },
-    predict_proba = probabilities, classes = classes
-  )
 }
 
 #' @export

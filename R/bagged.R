@@ -1,9 +1,9 @@
 # Lines a bagged forest up with its training data.
 
 # What a forest recorded in training:
-# * `counts`: the in-bag counts, as a list of vectors or matrices, for `trees` trees and `rows` rows.
+# * `counts`: the in-bag counts, as a list of vectors or matrices, for `trees` and `rows`.
 # * `loss`: the library's own loss for importance.
-# * `matches`: `function(scores, y)`: whether out-of-bag `scores` and the outcome are the recorded ones.
+# * `matches`: `function(scores, y)`: whether out-of-bag `scores` and `y` are as recorded.
 read_bag <- function(forest, name) {
   if (!inherits(forest, c("ranger", "randomForest"))) {
     stop_argument("forest", "a ranger or randomForest forest", forest)
@@ -11,10 +11,15 @@ read_bag <- function(forest, name) {
   require_forest(forest, if (inherits(forest, "ranger")) "write.forest" else "keep.forest")
   counts <- forest[["inbag.counts"]] %||% if (!is.null(forest[["inbag"]])) list(forest[["inbag"]])
   if (is.null(counts)) {
-    stop_pfi("model", "{.fn {name}} needs the forest's in-bag counts: grow it with {.code keep.inbag = TRUE}.")
+    stop_pfi(
+      "model",
+      "{.fn {name}} needs the forest's in-bag counts: grow it with {.code keep.inbag = TRUE}."
+    )
   }
-  c(list(counts = counts, trees = length(counts) * NCOL(counts[[1]]), rows = NROW(counts[[1]])),
-    if (inherits(forest, "ranger")) ranger_bag(forest) else random_forest_bag(forest))
+  c(
+    list(counts = counts, trees = length(counts) * NCOL(counts[[1]]), rows = NROW(counts[[1]])),
+    if (inherits(forest, "ranger")) ranger_bag(forest) else random_forest_bag(forest)
+  )
 }
 
 ranger_bag <- function(forest) {
@@ -26,7 +31,10 @@ ranger_bag <- function(forest) {
       return(TRUE)
     }
     if (kernel == "mse") {
-      return(agrees(scores, recorded) && agrees(mean((y - recorded)^2, na.rm = TRUE), forest$prediction.error))
+      return(
+        agrees(scores, recorded) &&
+          agrees(mean((y - recorded)^2, na.rm = TRUE), forest$prediction.error)
+      )
     }
     shares <- if (NCOL(scores) == 1) cbind(1 - scores, scores) else scores
     if (kernel == "shortfall") {
@@ -58,7 +66,8 @@ random_forest_bag <- function(forest) {
   }
   list(loss = builtin_loss("error_rate"), matches = function(scores, y) {
     shares <- unclass(forest$votes) / rowSums(forest$votes)
-    agrees(scores, if (NCOL(scores) == 1) shares[, 2] else shares) && agrees(y + 1, as.integer(forest$y))
+    agrees(scores, if (NCOL(scores) == 1) shares[, 2] else shares) &&
+      agrees(y + 1, as.integer(forest$y))
   })
 }
 
@@ -81,8 +90,11 @@ bagged_problem <- function(object, request) {
     usable <- usable & complete_rows(problem$data, problem$inputs)
   }
   if (sum(usable) != bag$rows) {
-    stop_pfi("training_data", "{.arg X} must be the forest's training data, which had {bag$rows} rows,
-                               not {nrow(request$X)}.")
+    stop_pfi(
+      "training_data",
+      "{.arg X} must be the forest's training data, which had {bag$rows} rows, not
+       {nrow(request$X)}."
+    )
   }
   problem$rows <- which(usable)
   problem$dropped <- sum(!usable)
@@ -97,8 +109,12 @@ bagged_problem <- function(object, request) {
   if (!is.null(classes) && any(truth == length(classes))) {
     stop_pfi("class", "{.arg y} must hold the forest's classes, {.val {classes}}.")
   }
-  problem$target <- list(classes = classes, truth = list(truth), y = list(y),
-                         form = if (is.null(classes)) "value" else "probability")
+  problem$target <- list(
+    classes = classes,
+    truth = list(truth),
+    y = list(y),
+    form = if (is.null(classes)) "value" else "probability"
+  )
   c(problem, list(bag = bag, adapter = adapter, seed = request$seed))
 }
 
@@ -115,25 +131,35 @@ bagged_engine <- function(problem, groups) {
     stop_pfi("model", "The forest's terms must each use one column of {.arg X}.")
   }
   c(
-    core_columns(columns), group_members(columns, groups, ncol(problem$data)),
+    core_columns(columns),
+    group_members(columns, groups, ncol(problem$data)),
     # Single trees are scored, so a correction of the forest's bias does not apply.
-    list(trees = replace(problem$model$trees(), "correction", list(c(0, 1))),
-         in_bag = core_columns(new_columns(problem$bag$counts, seq_len(problem$bag$trees))))
+    list(
+      trees = replace(problem$model$trees(), "correction", list(c(0, 1))),
+      in_bag = core_columns(new_columns(problem$bag$counts, seq_len(problem$bag$trees)))
+    )
   )
 }
 
 bagged_loss <- function(loss, problem) {
   rows <- length(problem$rows)
   classes <- length(problem$target$classes)
-  bind_losses(list(loss), problem$target, "predict", matrix(0, rows, if (classes > 2) classes else 1), NULL)[[1]]
+  bind_losses(
+    list(loss),
+    problem$target,
+    "predict",
+    matrix(0, rows, if (classes > 2) classes else 1),
+    NULL
+  )[[1]]
 }
 
 check_training_data <- function(problem, scores) {
   y <- problem$target$truth[[1]]
   if (!problem$bag$matches(drop(matrix(scores, length(y))), y)) {
-    stop_pfi("training_data", c(
+    stop_pfi(
+      "training_data",
       "{.arg X} and {.arg y} must be the forest's training data, with the rows in the same order.",
       i = "They do not give the out-of-bag predictions and error that the forest recorded."
-    ))
+    )
   }
 }

@@ -43,9 +43,13 @@ frame_builder <- function(data, groups) {
       stacks[[size]] <<- lapply(columns, vctrs::vec_slice, rows)
     }
     group <- groups[[segment$group]]
-    replace(stacks[[size]], group, lapply(seq_along(group), function(member) {
-      received(columns[[group[member]]], segment, member)
-    }))
+    replace(
+      stacks[[size]],
+      group,
+      lapply(seq_along(group), function(member) {
+        received(columns[[group[member]]], segment, member)
+      })
+    )
   }
   from_rows <- function(batch) {
     built <- lapply(columns, vctrs::vec_slice, batch$rows)
@@ -82,28 +86,44 @@ assign_rows <- function(column, positions, values) {
 }
 
 matrix_builder <- function(data, groups) {
-  # The last stack of whole copies. R rewrites it in place unless the predict function kept it.
-  stack <- NULL
+  # Whole copies come in two sizes, which differ by one copy.
+  stacks <- list()
+  function(batch, use) {
+    rows <- sum(segment_sizes(batch))
+    if (!is.null(batch$rows)) {
+      stacks <<- list()
+      return(matrix_stack(data, groups, batch$rows)(batch, use))
+    }
+    size <- as.character(rows)
+    if (is.null(stacks[[size]])) {
+      stacks <<- utils::tail(stacks, 1)
+      stacks[[size]] <<- matrix_stack(data, groups, batch_rows(batch, nrow(data)))
+    }
+    stacks[[size]](batch, use)
+  }
+}
+
+# A builder for batches on these `rows`. R rewrites its matrix in place, unless `use` kept it.
+matrix_stack <- function(data, groups, rows) {
+  stack <- take_rows(data, rows)
   stale <- integer()
   function(batch, use) {
-    positions <- segment_positions(batch)
-    if (!is.null(batch$rows) || NROW(stack) != length(positions[[1]])) {
-      stack <<- NULL
-      stack <<- take_rows(data, batch_rows(batch, nrow(data)))
-      stale <<- integer()
-    }
-    for (column in setdiff(stale, groups[[batch$segments[[1]]$group]])) {
+    for (column in stale[!stale %in% groups[[batch$segments[[1]]$group]]]) {
       stack[, column] <<- data[, column]
     }
+    positions <- segment_positions(batch)
     for (index in seq_along(positions)) {
       segment <- batch$segments[[index]]
       stale <<- groups[[segment$group]]
       for (member in seq_along(stale)) {
         values <- received(column_values(data, stale[member]), segment, member)
-        stack[positions[[index]], stale[member]] <<- values
+        if (length(positions) == 1) {
+          stack[, stale[member]] <<- values
+        } else {
+          stack[positions[[index]], stale[member]] <<- values
+        }
       }
     }
-    on.exit(if (!is.null(batch$rows)) stack <<- NULL)
     use(stack)
   }
 }
@@ -119,15 +139,25 @@ sparse_builder <- function(data, groups) {
   }
   function(batch, use) {
     rows <- batch_rows(batch, nrow(data))
-    parts <- Map(function(segment, positions) {
-      group <- groups[[segment$group]]
-      Map(c, entries(rows[positions], positions, group, FALSE),
-          entries(segment$donors, positions, group, TRUE))
-    }, batch$segments, segment_positions(batch))
+    parts <- Map(
+      function(segment, positions) {
+        group <- groups[[segment$group]]
+        Map(
+          c,
+          entries(rows[positions], positions, group, FALSE),
+          entries(segment$donors, positions, group, TRUE)
+        )
+      },
+      batch$segments,
+      segment_positions(batch)
+    )
     index <- unlist(lapply(parts, `[[`, "index"))
     use(Matrix::sparseMatrix(
-      i = unlist(lapply(parts, `[[`, "position")), j = by_row@i[index] + 1L, x = by_row@x[index],
-      dims = c(length(rows), ncol(data)), dimnames = list(NULL, colnames(data))
+      i = unlist(lapply(parts, `[[`, "position")),
+      j = by_row@i[index] + 1L,
+      x = by_row@x[index],
+      dims = c(length(rows), ncol(data)),
+      dimnames = list(NULL, colnames(data))
     ))
   }
 }

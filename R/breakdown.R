@@ -20,7 +20,11 @@
 #' importance_by_group(result, mtcars$cyl)
 #' @export
 importance_by_permutation <- function(result) {
-  values <- detail(result, "by_permutation", "It was not made from a finite number of permutations.")
+  values <- detail(
+    result,
+    "by_permutation",
+    "It was not made from a finite number of permutations."
+  )
   long_form(result, values, list(permutation = seq_len(nrow(values))))
 }
 
@@ -56,7 +60,8 @@ importance_by_group <- function(result, by = NULL) {
   groups <- factor(if (is.null(by)) rows$class else by[rows$row], exclude = NULL)
   weights <- rows[["weight"]] %||% rep(1, nrow(rows))
   values[weights == 0, ] <- 0
-  means <- rowsum(values * weights, as.integer(groups)) / as.vector(rowsum(weights, as.integer(groups)))
+  means <- rowsum(values * weights, as.integer(groups)) /
+    as.vector(rowsum(weights, as.integer(groups)))
   long_form(result, means, list(group = sort(unique(groups))))
 }
 
@@ -68,7 +73,7 @@ row_values <- function(result) {
 detail <- function(result, name, hint = NULL) {
   values <- result_info(result)[[name]]
   if (NROW(values) == 0) {
-    stop_pfi("detail", c("{.arg result} has no values {chartr('_', ' ', name)}.", i = hint))
+    stop_pfi("detail", "{.arg result} has no values {chartr('_', ' ', name)}.", i = hint)
   }
   values[, result_positions(result), drop = FALSE]
 }
@@ -77,5 +82,9 @@ detail <- function(result, name, hint = NULL) {
 long_form <- function(result, values, labels) {
   keys <- lapply(.subset(result, intersect(key_columns, names(result))), rep, each = nrow(values))
   values[is.nan(values)] <- NA
-  vctrs::new_data_frame(c(keys, lapply(labels, rep, ncol(values)), list(importance = as.vector(values))))
+  vctrs::new_data_frame(c(
+    keys,
+    lapply(labels, rep, ncol(values)),
+    list(importance = as.vector(values))
+  ))
 }

@@ -33,20 +33,40 @@
 #' model <- lm(Temp ~ Wind + Month + Day, train)
 #' CFI(model, random_state = 1) |> fit(train) |> importance(test)
 #' @export
-CFI <- function(estimator, loss = NULL, method = NULL, ..., n_permutations = 50,
-                features_groups = NULL, random_state = NULL, n_jobs = NULL, engine = "auto",
-                statistical_test = "ttest", imputation_model_continuous = NULL,
-                imputation_model_categorical = NULL) {
+CFI <- function(
+  estimator,
+  loss = NULL,
+  method = NULL,
+  ...,
+  n_permutations = 50,
+  features_groups = NULL,
+  random_state = NULL,
+  n_jobs = NULL,
+  engine = "auto",
+  statistical_test = "ttest",
+  imputation_model_continuous = NULL,
+  imputation_model_categorical = NULL
+) {
   check_no_dots(...)
-  learners <- list(continuous = imputation_model_continuous, categorical = imputation_model_categorical)
+  learners <- list(
+    continuous = imputation_model_continuous,
+    categorical = imputation_model_categorical
+  )
   for (kind in names(Filter(function(one) !is.null(one) && !is_learner(one, NULL), learners))) {
     stop_argument(paste0("imputation_model_", kind), "a learner or NULL", learners[[kind]])
   }
   new_method(
-    "CFI", estimator, loss, method,
-    n_permutations = n_permutations, features_groups = features_groups,
-    random_state = random_state, n_jobs = n_jobs, engine = engine,
-    statistical_test = statistical_test, sampler_learners = learners
+    "CFI",
+    estimator,
+    loss,
+    method,
+    n_permutations = n_permutations,
+    features_groups = features_groups,
+    random_state = random_state,
+    n_jobs = n_jobs,
+    engine = engine,
+    statistical_test = statistical_test,
+    sampler_learners = learners
   )
 }
 
@@ -81,7 +101,11 @@ measure.pfi_cfi <- function(object, request) {
   problem <- new_problem(object, request)
   samplers <- object$samplers
   inputs <- sampled_inputs(problem, is.function(object$method))
-  inputs <- inputs[match_columns(names(samplers$descriptions), vctrs::new_data_frame(as.list(inputs)), NULL)]
+  inputs <- inputs[match_columns(
+    names(samplers$descriptions),
+    vctrs::new_data_frame(as.list(inputs)),
+    NULL
+  )]
   problem$columns <- lapply(samplers$members, function(members) unname(inputs[members]))
   names(problem$columns) <- names(problem$groups)
   draw <- sampler_source(samplers, columns_at(problem$data, inputs), object$n_jobs, request$seed)

@@ -57,8 +57,10 @@ check_data <- function(X) {
     stop_pfi("data", "{.arg X} must have at least two rows, not {nrow(X)}.")
   }
   if (nrow(X) > limits$rows) {
-    stop_pfi("limit", "{.arg X} must have at most {big_number(limits$rows)} rows,
-                       not {big_number(nrow(X))}.")
+    stop_pfi(
+      "limit",
+      "{.arg X} must have at most {big_number(limits$rows)} rows, not {big_number(nrow(X))}."
+    )
   }
   if (ncol(X) == 0) {
     stop_pfi("data", "{.arg X} must have at least one column, not 0.")
@@ -71,21 +73,27 @@ check_permutations <- function(permutations, rows, strata, dropped) {
     stop_argument("permutations", "an integer matrix with a permutation per column", permutations)
   }
   if (nrow(permutations) != rows) {
-    stop_pfi("argument", c(
+    stop_pfi(
+      "argument",
       "{.arg permutations} must have {rows} rows, not {nrow(permutations)}.",
       i = if (dropped > 0) "{dropped} row{?s} of {.arg X} had no outcome or no prediction."
-    ))
+    )
   }
   for (column in seq_len(ncol(permutations))) {
     donors <- permutations[, column]
     in_range <- !anyNA(donors) && all(donors >= 1 & donors <= rows & donors == trunc(donors))
     if (!in_range || any(tabulate(donors, rows) != 1)) {
-      stop_pfi("argument", "Column {column} of {.arg permutations} must hold each of 1 to {rows}
-                            once; it does not.")
+      stop_pfi(
+        "argument",
+        "Column {column} of {.arg permutations} must hold each of 1 to {rows} once; it does not."
+      )
     }
     if (any(strata[donors] != strata)) {
-      stop_pfi("argument", "Column {column} of {.arg permutations} must stay within {.arg strata};
-                            it moves rows between them.")
+      stop_pfi(
+        "argument",
+        "Column {column} of {.arg permutations} must stay within {.arg strata}; it moves rows
+         between them."
+      )
     }
   }
   storage.mode(permutations) <- "integer"

@@ -25,15 +25,20 @@ class_target <- function(y, prediction, adapter, method) {
     truth <- class_codes(own, classes)
   }
   if (form != "class" && !NCOL(prediction) %in% c(length(classes), if (length(classes) == 2) 1)) {
-    stop_pfi("prediction", "The model gives {NCOL(prediction)} number{?s} for each row, but the
-                            classes are {.val {classes}}.")
+    stop_pfi(
+      "prediction",
+      "The model gives {NCOL(prediction)} number{?s} for each row, but the classes are
+       {.val {classes}}."
+    )
   }
   if (by_order) {
     check_class_order(truth, prediction, form, classes, order)
   }
   is_number <- !by_order && (is.numeric(y) || is.logical(y)) && !is.object(y)
   list(
-    form = form, classes = classes, truth = list(truth),
+    form = form,
+    classes = classes,
+    truth = list(truth),
     y = list(if (is_number) y else vctrs::new_factor(as.integer(truth) + 1L, classes)),
     columns = if (!is.null(named_classes(prediction, own))) colnames(prediction)
   )
@@ -57,15 +62,24 @@ prediction_form <- function(prediction, observed, adapter, method) {
   }
   in_unit_range <- min(prediction) >= -1e-9 && max(prediction) <= 1 + 1e-9
   if (method == "predict_proba" && !in_unit_range) {
-    stop_pfi("prediction", "Probabilities must lie between 0 and 1, but the model gives
-                            {signif(range(prediction), 3)}.")
+    stop_pfi(
+      "prediction",
+      "Probabilities must lie between 0 and 1, but the model gives {signif(range(prediction), 3)}."
+    )
   }
   if (method != "function" && adapter$known) {
     return(if (is.null(adapter$classes)) "value" else "probability")
   }
-  is_labels <- !is.matrix(prediction) && (!in_unit_range || length(observed) > 2) &&
+  is_labels <- !is.matrix(prediction) &&
+    (!in_unit_range || length(observed) > 2) &&
     all(as.character(unique(prediction)) %in% observed)
-  if (is_labels) "class" else if (in_unit_range) "probability" else "decision"
+  if (is_labels) {
+    "class"
+  } else if (in_unit_range) {
+    "probability"
+  } else {
+    "decision"
+  }
 }
 
 # The labels in a prediction's column names, if they are those of `y`.
@@ -110,11 +124,15 @@ class_order <- function(y, classes, model_has_codes) {
       return(labels)
     }
   }
-  unseen <- levels(droplevels(y))[!observed %in% plain_label(classes)]
-  stop_pfi("class", c(
+  stop_unseen(levels(droplevels(y))[!observed %in% plain_label(classes)], classes)
+}
+
+stop_unseen <- function(unseen, classes) {
+  stop_pfi(
+    "class",
     "{.arg y} has {cli::qty(unseen)}class{?es} {.val {unseen}}, which the model never saw.",
     i = "The model knows {.val {classes}}."
-  ))
+  )
 }
 
 # Order is only a convention, so refuse it when the predictions clearly speak for another.
@@ -133,11 +151,12 @@ check_class_order <- function(truth, prediction, form, classes, order) {
   favourite <- max.col(means, "first")[match(truth, sort(unique(truth)))]
   gain <- scores[cbind(seq_along(truth), favourite)] - scores[cbind(seq_along(truth), truth + 1)]
   if (isTRUE(mean(gain) > 3 * stats::sd(gain) / sqrt(length(gain)))) {
-    stop_pfi("class", c(
+    stop_pfi(
+      "class",
       "The classes of {.arg y} are not the model's, and its predictions contradict reading
        {.val {order}} as {.val {classes}}.",
       i = "Give {.arg y} with the labels that the model was trained on."
-    ))
+    )
   }
   inform_pfi("classes", "Reading {.val {order}} in {.arg y} as the model's {.val {classes}}.")
 }

@@ -8,13 +8,16 @@ record_columns <- function(X) {
   if (!is.data.frame(X)) {
     return(stats::setNames(vector("list", length(names)), names))
   }
-  stats::setNames(lapply(frame_columns(X), function(values) {
-    values <- unlabel(values)
-    if (is.character(values) && is.null(dim(values))) {
-      values <- factor(values)
-    }
-    vctrs::vec_slice(values, 0L)
-  }), names)
+  stats::setNames(
+    lapply(frame_columns(X), function(values) {
+      values <- unlabel(values)
+      if (is.character(values) && is.null(dim(values))) {
+        values <- factor(values)
+      }
+      vctrs::vec_slice(values, 0L)
+    }),
+    names
+  )
 }
 
 conform_columns <- function(data, adapter, recorded) {
@@ -38,11 +41,12 @@ conform_columns <- function(data, adapter, recorded) {
 assumed_levels <- function(values, name) {
   levels <- levels(as.factor(unlabel(values)))
   if (!is.ordered(values) && (!is.factor(values) || is.unsorted(levels))) {
-    inform_pfi("levels", c(
-      "The model keeps no labels for {.field {name}}, so they are taken to be {.val {levels}},
-       in that order.",
+    inform_pfi(
+      "levels",
+      "The model keeps no labels for {.field {name}}, so they are taken to be {.val {levels}}, in
+       that order.",
       i = "If training had other levels, call {.fn fit} on the training data first."
-    ))
+    )
   }
   levels
 }
@@ -80,8 +84,11 @@ conform <- function(values, prototype, name, adapter) {
   }
   lost <- is.na(converted) & !is.na(values) & !trimws(values) %in% c("", "NA")
   if (any(lost)) {
-    stop_pfi("column", "The model needs {.field {name}} as {.cls {class(prototype)[1]}}, but it is
-                        {.cls {class(values)[1]}} and holds {.val {format(values[lost][1])}}.")
+    stop_pfi(
+      "column",
+      "The model needs {.field {name}} as {.cls {class(prototype)[1]}}, but it is
+       {.cls {class(values)[1]}} and holds {.val {format(values[lost][1])}}."
+    )
   }
   converted
 }
@@ -98,8 +105,11 @@ convert_like <- function(values, prototype) {
   } else if (inherits(prototype, "Date")) {
     as.Date(if (is.character(values)) values else format(values), format = "%Y-%m-%d")
   } else if (inherits(prototype, "POSIXct") && !inherits(values, "POSIXct")) {
-    as.POSIXct(replace(as.character(values), values %in% "", NA),
-               tz = attr(prototype, "tzone")[1] %||% "", optional = TRUE)
+    as.POSIXct(
+      replace(as.character(values), values %in% "", NA),
+      tz = attr(prototype, "tzone")[1] %||% "",
+      optional = TRUE
+    )
   } else if (is.character(prototype)) {
     as.character(values)
   } else {
@@ -120,12 +130,17 @@ conform_factor <- function(values, prototype, name, allow_new) {
   # read.csv() gives a blank where readr gives NA.
   unseen <- setdiff(labels[tabulate(codes, length(labels)) > 0], c(levels, NA, ""))
   if (length(unseen) > 0 && !allow_new) {
-    stop_pfi("column", c(
-      "Column {.field {name}} has {cli::qty(unseen)}level{?s} {.val {unseen}},
-       which the model never saw.",
+    stop_pfi(
+      "column",
+      "Column {.field {name}} has {cli::qty(unseen)}level{?s} {.val {unseen}}, which the model
+       never saw.",
       i = "It knows {.val {levels}}."
-    ))
+    )
   }
   levels <- c(levels, unseen)
-  vctrs::new_factor(match(labels, levels)[codes], levels, class = if (is.ordered(prototype)) "ordered" else character())
+  vctrs::new_factor(
+    match(labels, levels)[codes],
+    levels,
+    class = if (is.ordered(prototype)) "ordered" else character()
+  )
 }

@@ -33,8 +33,11 @@ align_for_function <- function(X, adapter, recorded, reserved) {
   data <- take_columns(X, source)
   for (name in if (is.data.frame(data)) intersect(names(recorded), names(data))) {
     levels <- levels(recorded[[name]])
-    if (is.factor(data[[name]]) && all(levels(data[[name]]) %in% levels) &&
-          !identical(levels(data[[name]]), levels)) {
+    if (
+      is.factor(data[[name]]) &&
+        all(levels(data[[name]]) %in% levels) &&
+        !identical(levels(data[[name]]), levels)
+    ) {
       data[[name]] <- factor(data[[name]], levels)
     }
   }
@@ -57,10 +60,11 @@ find_inputs <- function(X, adapter, recorded, reserved) {
   }
   expected <- adapter$n_features
   if (!is.null(expected) && sum(column_widths(X, inputs)) != expected) {
-    stop_pfi("column", c(
+    stop_pfi(
+      "column",
       "The model takes {expected} column{?s} by position, but {.arg X} has {length(inputs)}.",
       i = "It keeps no names: give just those columns, or call {.fn fit} on the training data."
-    ))
+    )
   }
   inputs
 }
@@ -85,10 +89,11 @@ match_columns <- function(wanted, X, reserved) {
   }
   absent <- wanted[is.na(positions) | duplicated(positions)]
   if (length(absent) > 0) {
-    stop_pfi("column", c(
+    stop_pfi(
+      "column",
       "The model needs {cli::qty(absent)}column{?s} {.field {absent}}, which {.arg X} lacks.",
       i = "{.arg X} has {.field {names}}."
-    ))
+    )
   }
   check_unique_columns(names, positions)
   stats::setNames(positions, wanted)
@@ -104,12 +109,13 @@ check_unique_columns <- function(names, positions) {
 # The positions of the columns that argument `arg` names.
 named_columns <- function(wanted, names, arg) {
   positions <- match(wanted, names)
-  if (anyNA(positions)) {
-    unknown <- unique(wanted[is.na(positions)])
-    stop_pfi("column", c(
+  unknown <- unique(wanted[is.na(positions)])
+  if (length(unknown) > 0) {
+    stop_pfi(
+      "column",
       "{.arg {arg}} must name columns of {.arg X}, which has no {.field {unknown}}.",
       i = "{.arg X} has {.field {names}}."
-    ))
+    )
   }
   check_unique_columns(names, positions)
   positions

@@ -1,14 +1,14 @@
 # Signals an error of classes `pfi_error_<kind>` and `pfi_error`.
-# `message` is a cli template: users' text must only enter it through `{}`.
-stop_pfi <- function(kind, message, ..., .envir = parent.frame()) {
+# `...` holds the lines, as cli templates: users' text must only enter them through `{}`.
+stop_pfi <- function(kind, ..., parent = NULL, .envir = parent.frame()) {
   classes <- c(paste0("pfi_error_", kind), "pfi_error")
-  cli::cli_abort(message, ..., class = classes, call = user_call(), .envir = .envir)
+  cli::cli_abort(c(...), class = classes, parent = parent, call = user_call(), .envir = .envir)
 }
 
 # Signals a message of classes `pfi_message_<kind>` and `pfi_message`.
-inform_pfi <- function(kind, message, .envir = parent.frame()) {
+inform_pfi <- function(kind, ..., .envir = parent.frame()) {
   classes <- c(paste0("pfi_message_", kind), "pfi_message")
-  cli::cli_inform(message, class = classes, .envir = .envir)
+  cli::cli_inform(c(...), class = classes, .envir = .envir)
 }
 
 # The innermost call to an exported function, for errors to blame.

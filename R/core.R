@@ -7,18 +7,24 @@ from_core <- function(outcome, groups = NULL, losses = NULL) {
   if (is.null(outcome$failure)) {
     return(outcome$value)
   }
-  switch(outcome$failure,
-    prediction = stop_pfi("prediction", c(
+  switch(
+    outcome$failure,
+    prediction = stop_pfi(
+      "prediction",
       "Permuting {.field {groups[outcome$group]}} gave a prediction that is missing or not finite.",
       i = "If the model needs it to agree with other columns, group them in {.arg features_groups}."
-    )),
-    loss = stop_pfi("loss", "Loss {.val {losses[outcome$loss]}} is not finite after permuting
-                             {.field {groups[outcome$group]}}."),
-    exact = stop_pfi("limit", c(
+    ),
+    loss = stop_pfi(
+      "loss",
+      "Loss {.val {losses[outcome$loss]}} is not finite after permuting
+       {.field {groups[outcome$group]}}."
+    ),
+    exact = stop_pfi(
+      "limit",
       "{.code n_permutations = Inf} needs over {big_number(outcome$pairs)} predictions here.",
       i = "That is past the limit in {.code ?pfi}. Give a count, or use fewer rows."
-    )),
-    model = decline_native("{outcome$text}"),
+    ),
+    model = decline_native(outcome$text),
     stop_pfi("internal", "Internal error in pfi: {outcome$text}")
   )
 }

@@ -39,7 +39,10 @@ cluster_features <- function(X, threshold = 0.7, ..., n_jobs = NULL) {
   clusters <- 1
   if (ncol(X) > 1) {
     associations <- matrix(from_core(core_associations(data, core_control(n_jobs))), ncol(X))
-    clusters <- stats::cutree(stats::hclust(stats::as.dist(1 - associations), "average"), h = 1 - threshold)
+    clusters <- stats::cutree(
+      stats::hclust(stats::as.dist(1 - associations), "average"),
+      h = 1 - threshold
+    )
   }
   groups <- unname(split(column_names(X), clusters))
   stats::setNames(groups, make.unique(vapply(groups, group_label, "")))

@@ -8,16 +8,22 @@ describe_columns <- function(columns) {
   descriptions <- Map(describe_column, columns, names(columns))
   terms <- sum(pmax(1, lengths(lapply(descriptions, `[[`, "levels"))))
   if (terms > limits$design_terms) {
-    stop_pfi("limit", "{.arg X} must have at most {big_number(limits$design_terms)} numeric columns
-                       and categories in all, not {big_number(terms)}.")
+    stop_pfi(
+      "limit",
+      "{.arg X} must have at most {big_number(limits$design_terms)} numeric columns and categories
+       in all, not {big_number(terms)}."
+    )
   }
   descriptions
 }
 
 describe_column <- function(values, name) {
   if (!is.atomic(values) || !is.null(dim(values)) || is.complex(values)) {
-    stop_pfi("column", "Column {.field {name}} must be numbers or categories to be predicted
-                        from the others, not {describe(values)}.")
+    stop_pfi(
+      "column",
+      "Column {.field {name}} must be numbers or categories to be predicted from the others, not
+       {describe(values)}."
+    )
   }
   keys <- category_keys(values)
   # Numbers are categories if they take a handful of values, each of them often.
@@ -31,17 +37,33 @@ describe_column <- function(values, name) {
 
 # Plain values that are equal where the categories are, whatever their level order.
 category_keys <- function(values) {
-  if (is.factor(values) || is.character(values)) as.character(values) else as.double(unclass(values))
+  if (is.factor(values) || is.character(values)) {
+    as.character(values)
+  } else {
+    as.double(unclass(values))
+  }
 }
 
 # `columns` as the core reads them. Without `bases`, it fits those.
 core_design <- function(columns, descriptions, bases = NULL) {
-  table <- Map(function(values, description) {
-    keys <- category_keys(values)
-    if (is.null(description$levels)) suppressWarnings(as.double(keys)) else match(keys, description$levels)
-  }, unname(columns), descriptions)
-  c(core_columns(new_columns(table, seq_along(table))), list(
-    rows = length(table[[1]]), bases = bases,
-    categories = lengths(lapply(descriptions, `[[`, "levels"), use.names = FALSE)
-  ))
+  table <- Map(
+    function(values, description) {
+      keys <- category_keys(values)
+      if (is.null(description$levels)) {
+        suppressWarnings(as.double(keys))
+      } else {
+        match(keys, description$levels)
+      }
+    },
+    unname(columns),
+    descriptions
+  )
+  c(
+    core_columns(new_columns(table, seq_along(table))),
+    list(
+      rows = length(table[[1]]),
+      bases = bases,
+      categories = lengths(lapply(descriptions, `[[`, "levels"), use.names = FALSE)
+    )
+  )
 }

@@ -18,7 +18,9 @@ sampler_pools <- function(samplers) {
 }
 
 with_pools <- function(batch, pools) {
-  batch$segments <- lapply(batch$segments, function(segment) c(segment, list(pools = pools[[segment$group]])))
+  batch$segments <- lapply(batch$segments, function(segment) {
+    c(segment, list(pools = pools[[segment$group]]))
+  })
   batch
 }
 

@@ -4,8 +4,12 @@ run_callback <- function(problem, job, chosen, object) {
   columns <- problem$columns[chosen]
   independent <- problem$independent %||%
     is_batch_independent(problem$predictor, data, problem$prediction)
-  shared <- list(data = data, columns = columns, pools = sampler_pools(job$samplers[chosen]),
-                 model = portable_model(problem, object))
+  shared <- list(
+    data = data,
+    columns = columns,
+    pools = sampler_pools(job$samplers[chosen]),
+    model = portable_model(problem, object)
+  )
   queue <- task_queue(batch_runner, shared, user_code(object, problem$adapter))
   engine <- list(
     baseline = problem$baseline,
@@ -19,7 +23,13 @@ run_callback <- function(problem, job, chosen, object) {
   job$memory <- job$memory / 2
   job$samplers <- core_samplers(job$samplers[chosen], seq_along)
   job$exact_limit <- limits$exact_callback
-  outcome <- core_callback_importance(job, engine, core_control(object$n_jobs))
+  # Starting threads would take longer than scoring a small job.
+  n_jobs <- if (job$rows * length(chosen) * min(job$n_permutations, job$rows) < 1e5) {
+    1
+  } else {
+    object$n_jobs
+  }
+  outcome <- core_callback_importance(job, engine, core_control(n_jobs))
   from_core(outcome, names(columns), loss_names(problem))
 }
 
@@ -27,7 +37,8 @@ run_callback <- function(problem, job, chosen, object) {
 # are sent the method's name instead.
 portable_model <- function(problem, object) {
   model <- environment(problem$predictor)$model
-  is_built_in <- problem$method != "function" && identical(topenv(environment(model$predict)), topenv())
+  is_built_in <- problem$method != "function" &&
+    identical(topenv(environment(model$predict)), topenv())
   if (has_daemons() && is_built_in) {
     model[c("predict", "options")] <- list(problem$method, object$adapter_options)
   }

@@ -9,31 +9,50 @@
 # * `classes`: the labels in the order of the scores; with two, the one score is the second's.
 # * `cutoffs`: what each class's share is divided by before the largest wins.
 # * `tolerance`: the rounding to allow, relative to the largest prediction.
-native_model <- function(columns, trees = NULL, coefficients = NULL, scores = NULL, link = NULL,
-                         classes = NULL, cutoffs = NULL, tolerance = 1e-10) {
-  list(columns = columns, trees = function() trees, coefficients = coefficients, scores = scores, link = link,
-       classes = classes, cutoffs = cutoffs, tolerance = tolerance)
+native_model <- function(
+  columns,
+  trees = NULL,
+  coefficients = NULL,
+  scores = NULL,
+  link = NULL,
+  classes = NULL,
+  cutoffs = NULL,
+  tolerance = 1e-10
+) {
+  list(
+    columns = columns,
+    trees = function() trees,
+    coefficients = coefficients,
+    scores = scores,
+    link = link,
+    classes = classes,
+    cutoffs = cutoffs,
+    tolerance = tolerance
+  )
 }
 
-# Says why the model cannot go native. `reason` is a cli template.
-decline_native <- function(reason, .envir = parent.frame()) {
-  text <- cli::ansi_strip(cli::format_inline(reason, .envir = .envir, keep_whitespace = FALSE))
-  stop(errorCondition(text, class = "pfi_declined"))
+# Says why the model cannot go native. `...` is pasted together.
+decline_native <- function(...) {
+  stop(errorCondition(paste0(...), class = "pfi_declined"))
 }
 
-# The imported `model`, the `groups` that it can score, and the `reason` that it cannot score others.
+# The imported `model`, the `groups` that it can score, and the `reason` for any others.
 # `is_drawn` says that values are drawn, not swapped.
 plan_native <- function(problem, object, is_drawn) {
   or_callback(object, {
     model <- import_model(problem, object$estimator)
     columns <- model$columns
-    is_blocked <- seq_len(ncol(problem$data)) %in% c(columns$tangled, if (is_drawn) columns$owners[!columns$direct])
+    is_blocked <- seq_len(ncol(problem$data)) %in%
+      c(columns$tangled, if (is_drawn) columns$owners[!columns$direct])
     blocked <- vapply(problem$columns, function(group) any(is_blocked[group]), logical(1))
     reason <- if (any(blocked)) {
-      paste(toString(names(which(blocked)), width = 60), "in an interaction, an offset or a transformation")
+      paste(
+        toString(names(which(blocked)), width = 60),
+        "in an interaction, an offset or a transformation"
+      )
     }
     if (all(blocked)) {
-      decline_native("{reason}")
+      decline_native(reason)
     }
     list(model = model, groups = unname(which(!blocked)), reason = reason)
   })
@@ -47,17 +66,22 @@ try_native <- function(plan, problem, job, chosen, object) {
     job$exact_limit <- limits$exact_native
     outcome <- core_native_importance(job, engine, core_control(object$n_jobs, environment()))
     estimates <- from_core(outcome, names(problem$columns)[chosen], loss_names(problem))
-    replace(plan, "part", list(list(list(engine = "native", groups = chosen, estimates = estimates))))
+    replace(
+      plan,
+      "part",
+      list(list(list(engine = "native", groups = chosen, estimates = estimates)))
+    )
   })
 }
 
 or_callback <- function(object, code) {
   tryCatch(code, pfi_declined = function(error) {
     if (object$engine == "native") {
-      stop_pfi("native", c(
+      stop_pfi(
+        "native",
         "{.code engine = \"native\"} cannot be used: {conditionMessage(error)}.",
         i = "{.code engine = \"auto\"} calls the model in R instead."
-      ))
+      )
     }
     list(reason = conditionMessage(error))
   })
@@ -65,17 +89,18 @@ or_callback <- function(object, code) {
 
 import_model <- function(problem, estimator) {
   if (problem$method == "function") {
-    decline_native("{.arg method} is a function")
+    decline_native("`method` is a function")
   }
   if (is.null(problem$adapter$native)) {
-    decline_native("no native engine for {.cls {class(estimator)[1]}}")
+    decline_native("no native engine for ", class(estimator)[1])
   }
   model <- or_decline(problem$adapter$native(estimator, problem, problem$method))
   if (problem$method == "decision_function") {
     model$link <- "identity"
   }
   if (!is.null(model$scores)) {
-    is_known <- identical(model$link, "identity") && is.null(model$classes) &&
+    is_known <- identical(model$link, "identity") &&
+      is.null(model$classes) &&
       is.null(problem$target$columns)
     model$scores <- if (is_known) problem$baseline else or_decline(model$scores())
   }
@@ -85,19 +110,27 @@ import_model <- function(problem, estimator) {
 # The value of `code`, which reads a model that may be of any version, or damaged.
 or_decline <- function(code) {
   tryCatch(suppressWarnings(code), error = function(error) {
-    if (inherits(error, "pfi_declined") || is_time_limit(error)) stop(error)
-    decline_native("the model could not be read ({conditionMessage(error)})")
+    if (inherits(error, "pfi_declined") || is_time_limit(error)) {
+      stop(error)
+    }
+    decline_native("the model could not be read: ", conditionMessage(error))
   })
 }
 
 # What the core needs to run `model` on `groups` of columns.
 native_engine <- function(model, problem, job, groups) {
   count <- min(max(128, 2 * length(groups)), 1024, problem$batch_size)
-  expected <- list(untouched = problem$baseline, permuted = predict_sample(problem, job, groups, count),
-                   count = count, tolerance = model$tolerance)
+  expected <- list(
+    untouched = problem$baseline,
+    permuted = predict_sample(problem, job, groups, count),
+    count = count,
+    tolerance = model$tolerance
+  )
   c(
-    core_columns(model$columns), group_members(model$columns, groups, ncol(problem$data)),
-    model[c("coefficients", "scores", "link")], native_output(model, problem),
+    core_columns(model$columns),
+    group_members(model$columns, groups, ncol(problem$data)),
+    model[c("coefficients", "scores", "link")],
+    native_output(model, problem),
     # Exported last: a library's threads spin for a while after predicting, and would slow ours.
     list(expected = expected, trees = or_decline(model$trees()))
   )

@@ -52,7 +52,11 @@ fit_method <- function(object, X, y, reserved = integer()) {
   check_method(object)
   check_data(X)
   trains <- !is.null(object$learner)
-  adapter <- if (trains) learner_adapter(object$learner) else load_adapter(object$estimator, object$adapter_options)
+  adapter <- if (trains) {
+    learner_adapter(object$learner)
+  } else {
+    load_adapter(object$estimator, object$adapter_options)
+  }
   outcome <- if (trains || !is.null(y)) {
     resolve_outcome(y, X, adapter)
   } else {
@@ -65,8 +69,13 @@ fit_method <- function(object, X, y, reserved = integer()) {
   }
   seed <- resolve_seed(object$random_state)
   local_random_stream()
-  training <- list(X = X, features = features, y = outcome$values, seed = seed,
-                   reserved = c(outcome$columns, reserved))
+  training <- list(
+    X = X,
+    features = features,
+    y = outcome$values,
+    seed = seed,
+    reserved = c(outcome$columns, reserved)
+  )
   if (trains) {
     training <- training_rows(training)
     object["estimator"] <- list(train_learner(object$learner, training))
@@ -96,14 +105,22 @@ fit_parts.default <- function(object, training) {
 }
 
 training_view <- function(object, training) {
-  new_view(object, load_adapter(object$estimator, object$adapter_options), training$X, training$reserved)
+  new_view(
+    object,
+    load_adapter(object$estimator, object$adapter_options),
+    training$X,
+    training$reserved
+  )
 }
 
 # What is fitted for a group belongs to its columns, wherever later data have them.
 name_groups <- function(object, X) {
   if (is.list(object$features_groups)) {
     names <- column_names(X)
-    object$features_groups <- lapply(resolve_groups(object$features_groups, names), function(group) names[group])
+    object$features_groups <- lapply(
+      resolve_groups(object$features_groups, names),
+      function(group) names[group]
+    )
   }
   object
 }

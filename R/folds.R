@@ -21,7 +21,11 @@ make_folds <- function(cv, rows, classes, groups, seed) {
 draw_folds <- function(count, rows, classes) {
   shuffled <- sample.int(rows)
   # Classes go by first appearance, so that their labels and level order do not matter.
-  dealt <- if (is.null(classes)) shuffled else shuffled[order(vctrs::vec_group_id(classes)[shuffled])]
+  dealt <- if (is.null(classes)) {
+    shuffled
+  } else {
+    shuffled[order(vctrs::vec_group_id(classes)[shuffled])]
+  }
   replace(integer(rows), dealt, rep_len(seq_len(count), rows))
 }
 
@@ -45,6 +49,9 @@ rsample_folds <- function(cv, rows) {
     stop_pfi("argument", "{.arg cv} must hold at least two splits of the {rows} rows of {.arg X}.")
   }
   lapply(splits, function(split) {
-    list(train = as.integer(split, data = "analysis"), test = as.integer(split, data = "assessment"))
+    list(
+      train = as.integer(split, data = "analysis"),
+      test = as.integer(split, data = "assessment")
+    )
   })
 }

@@ -14,8 +14,11 @@ check_groups <- function(groups) {
     stop_pfi("argument", "Each group in {.arg features_groups} must have a name of its own.")
   }
   for (name in names(groups)[!vapply(groups, is_members, logical(1))]) {
-    stop_pfi("argument", "Group {.val {name}} of {.arg features_groups} must be column names
-                          or positions, not {describe(groups[[name]])}.")
+    stop_pfi(
+      "argument",
+      "Group {.val {name}} of {.arg features_groups} must be column names or positions, not
+       {describe(groups[[name]])}."
+    )
   }
 }
 
@@ -27,12 +30,16 @@ resolve_groups <- function(groups, names, default) {
   members <- if (is.list(groups)) groups else as.list(unique(groups %||% default))
   # One look-up for all groups keeps this linear in the number of columns.
   by_name <- vapply(members, is.character, logical(1))
-  found <- named_columns(unlist(members[by_name], use.names = FALSE), names, "features_groups")
-  members[by_name] <- split(found, rep(seq_len(sum(by_name)), lengths(members[by_name])))
+  if (any(by_name)) {
+    found <- named_columns(unlist(members[by_name], use.names = FALSE), names, "features_groups")
+    members[by_name] <- split(found, rep(seq_len(sum(by_name)), lengths(members[by_name])))
+  }
   outside <- setdiff(unlist(members), seq_along(names))
   if (length(outside) > 0) {
-    stop_pfi("column", "Positions in {.arg features_groups} must be from 1 to {length(names)},
-                        not {outside[1]}.")
+    stop_pfi(
+      "column",
+      "Positions in {.arg features_groups} must be from 1 to {length(names)}, not {outside[1]}."
+    )
   }
   if (!is.list(groups)) {
     check_unique_columns(names, unlist(members))

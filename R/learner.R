@@ -31,7 +31,11 @@ workflow_outcome <- function(workflow) {
 
 # The expression for one or several outcome columns.
 columns_expression <- function(names) {
-  if (length(names) > 1) rlang::call2("cbind", !!!rlang::syms(names)) else if (length(names) == 1) as.name(names)
+  if (length(names) > 1) {
+    rlang::call2("cbind", !!!rlang::syms(names))
+  } else if (length(names) == 1) {
+    as.name(names)
+  }
 }
 
 # Trains `learner` on `training`: a list of `features`, `y`, the whole `X` and a `seed`.
@@ -49,7 +53,11 @@ train_learner <- function(learner, training) {
   }
   is_classifier <- identical(learner$mode, "classification") || inherits(learner, "LearnerClassif")
   y <- if (is_classifier) as.factor(unlabel(training$y)) else unlabel(training$y)
-  if (inherits(learner, "Learner")) train_mlr3(learner, training$features, y) else train_parsnip(learner, training$features, y)
+  if (inherits(learner, "Learner")) {
+    train_mlr3(learner, training$features, y)
+  } else {
+    train_parsnip(learner, training$features, y)
+  }
 }
 
 train_workflow <- function(workflow, training) {
@@ -64,7 +72,9 @@ train_workflow <- function(workflow, training) {
 # The features and the outcome in one data frame, the outcome last and under a free name.
 with_outcome <- function(features, y) {
   data <- plain_frame(features)
-  data[] <- lapply(data, function(values) if (is.character(values)) factor(values) else unlabel(values))
+  data[] <- lapply(data, function(values) {
+    if (is.character(values)) factor(values) else unlabel(values)
+  })
   data[[utils::tail(make.unique(c(names(data), "outcome")), 1)]] <- y
   data
 }

@@ -26,12 +26,25 @@
 #' learner <- function(X, y) lm(y ~ ., data.frame(X, y))
 #' LOCO(learner) |> fit(quakes[1:700, ], "mag") |> importance(quakes[701:1000, ], "mag")
 #' @export
-LOCO <- function(estimator, loss = NULL, method = NULL, ..., features_groups = NULL,
-                 random_state = NULL, n_jobs = NULL, statistical_test = "ttest") {
+LOCO <- function(
+  estimator,
+  loss = NULL,
+  method = NULL,
+  ...,
+  features_groups = NULL,
+  random_state = NULL,
+  n_jobs = NULL,
+  statistical_test = "ttest"
+) {
   check_no_dots(...)
   object <- new_method(
-    "LOCO", estimator, loss, method,
-    features_groups = features_groups, random_state = random_state, n_jobs = n_jobs,
+    "LOCO",
+    estimator,
+    loss,
+    method,
+    features_groups = features_groups,
+    random_state = random_state,
+    n_jobs = n_jobs,
     statistical_test = statistical_test
   )
   if (is.null(object$learner)) {
@@ -70,10 +83,12 @@ refit_runner <- function(learner, training) {
     }
     training$features <- take_columns(training$X, kept)
     estimator <- withCallingHandlers(train_learner(learner, training), error = function(error) {
-      stop_pfi("learner", parent = error, c(
+      stop_pfi(
+        "learner",
+        parent = error,
         "The learner failed without {.field {group$name}}.",
         i = "It must work on whichever columns it is given, as {.code y ~ .} does."
-      ))
+      )
     })
     list(estimator = estimator, columns = kept_names(training$X, all, kept))
   }
@@ -93,8 +108,12 @@ without_columns <- function(learner, names) {
     info <- preprocessor$var_info
     predictors <- info$variable[info$role %in% "predictor"]
     if (any(predictors %in% names) && !all(predictors %in% names)) {
-      recipe <- recipes::update_role(preprocessor, !!!rlang::syms(intersect(predictors, names)),
-                                     new_role = "left out", old_role = "predictor")
+      recipe <- recipes::update_role(
+        preprocessor,
+        !!!rlang::syms(intersect(predictors, names)),
+        new_role = "left out",
+        old_role = "predictor"
+      )
       return(workflows::update_recipe(learner, recipe))
     }
   }
@@ -117,14 +136,24 @@ measure.pfi_loco <- function(object, request) {
   job <- new_job(object, problem, request)
   X <- if (problem$dropped > 0) take_rows(request$X, problem$rows) else request$X
   recorded <- match_columns(names(object$columns), X, problem$reserved)
-  parts <- Map(function(refit, name) {
-    # The left-out columns are hidden, so a model that still reads them cannot pass.
-    visible <- take_columns(X, recorded[refit$columns])
-    after <- refit_predictions(object, refit, visible, problem, name)
-    from_core(core_paired_importance(job, problem$baseline, after), name, loss_names(problem))
-  }, object$refits, names(object$refits))
+  parts <- Map(
+    function(refit, name) {
+      # The left-out columns are hidden, so a model that still reads them cannot pass.
+      visible <- take_columns(X, recorded[refit$columns])
+      after <- refit_predictions(object, refit, visible, problem, name)
+      from_core(core_paired_importance(job, problem$baseline, after), name, loss_names(problem))
+    },
+    object$refits,
+    names(object$refits)
+  )
   problem$groups <- object$refits
-  new_result(object, problem, job, merge_estimates(parts, as.list(seq_along(parts))), list(engine = "predict"))
+  new_result(
+    object,
+    problem,
+    job,
+    merge_estimates(parts, as.list(seq_along(parts))),
+    list(engine = "predict")
+  )
 }
 
 refit_predictions <- function(object, refit, X, problem, name) {
@@ -132,9 +161,20 @@ refit_predictions <- function(object, refit, X, problem, name) {
   adapter <- load_adapter(refit$estimator)
   columns <- if (!is.null(colnames(X))) object$columns[refit$columns]
   view <- align_columns(X, adapter, columns, integer(), custom)
-  predictor <- view_predictor(object$method, problem$method, refit$estimator, adapter, view, problem$seed)
+  predictor <- view_predictor(
+    object$method,
+    problem$method,
+    refit$estimator,
+    adapter,
+    view,
+    problem$seed
+  )
   predict <- function(data) predict_all(predictor, data)
-  prediction <- if (isTRUE(problem$independent)) in_batches(predict, view$data) else predict(view$data)
+  prediction <- if (isTRUE(problem$independent)) {
+    in_batches(predict, view$data)
+  } else {
+    predict(view$data)
+  }
   if (anyNA(prediction)) {
     stop_pfi("prediction", "The model without {.field {name}} gave a missing prediction.")
   }

@@ -7,11 +7,16 @@ bind_losses <- function(losses, target, method, baseline, weights) {
   bound <- lapply(losses, function(loss) {
     check_loss_fits(loss, target, method, baseline)
     lapply(seq_len(outcomes), function(output) {
-      loss <- c(loss, list(
-        output = target$outputs[output], form = target$form,
-        truth = target$truth[[output]], events = target$events,
-        outputs = if (outcomes > 1) output else seq_len(width)
-      ))
+      loss <- c(
+        loss,
+        list(
+          output = target$outputs[output],
+          form = target$form,
+          truth = target$truth[[output]],
+          events = target$events,
+          outputs = if (outcomes > 1) output else seq_len(width)
+        )
+      )
       if (loss$kernel == "foreign") {
         loss <- bind_foreign(loss, target, output, method, baseline, weights)
       }
@@ -30,8 +35,10 @@ check_loss_fits <- function(loss, target, method, baseline) {
     "classes"
   }
   # The probability of a 0/1 outcome is its expected value.
-  is_expectation <- target$form == "probability" && !is.factor(target$y[[1]]) &&
-    identical(plain_label(target$classes), c("0", "1")) && !is.matrix(baseline)
+  is_expectation <- target$form == "probability" &&
+    !is.factor(target$y[[1]]) &&
+    identical(plain_label(target$classes), c("0", "1")) &&
+    !is.matrix(baseline)
   fits <- loss$task %in% c(task, "any") && target$form %in% loss$forms
   if (fits && target$form == "value" && loss$forms[1] == "probability" && loss$kernel != "auc") {
     fits <- min(baseline) >= 0 && max(baseline) <= 1
@@ -42,16 +49,32 @@ check_loss_fits <- function(loss, target, method, baseline) {
 }
 
 stop_loss_method <- function(loss, target, task, method) {
-  forms <- c(value = "numeric predictions", class = "classes", probability = "probabilities",
-             decision = "decision or link values")
-  outcomes <- c(numbers = "a numeric outcome", classes = "a class outcome",
-                survival = "a Surv outcome", any = "any outcome")
-  source <- if (method == "function") "the `method` function" else paste0("method \"", method, "\"")
-  stop_pfi("method", c(
-    "Loss {.val {loss$name}} does not fit {source}.",
-    i = "The loss needs {forms[[loss$forms[1]]]} for {outcomes[[loss$task]]}.",
-    i = "Here there are {forms[[target$form]]} for {outcomes[[task]]}."
-  ))
+  stop_pfi(
+    "method",
+    "Loss {.val {loss$name}} does not fit {describe_method(method)}.",
+    i = "The loss needs {describe_setting(loss$forms[1], loss$task)}.",
+    i = "Here there are {describe_setting(target$form, task)}."
+  )
+}
+
+describe_method <- function(method) {
+  if (method == "function") "the `method` function" else paste0("method \"", method, "\"")
+}
+
+describe_setting <- function(form, task) {
+  forms <- c(
+    value = "numeric predictions",
+    class = "classes",
+    probability = "probabilities",
+    decision = "decision or link values"
+  )
+  outcomes <- c(
+    numbers = "a numeric outcome",
+    classes = "a class outcome",
+    survival = "a Surv outcome",
+    any = "any outcome"
+  )
+  paste(forms[[form]], "for", outcomes[[task]])
 }
 
 # Adds `evaluate`, which scores encoded predictions, and finds out whether it works per row.
@@ -67,8 +90,11 @@ bind_foreign <- function(loss, target, output, method, baseline, weights) {
   loss$evaluate <- function(values) {
     answer <- loss$score(y, decode_prediction(as.vector(values), target, output, as_matrix), passed)
     if (!(is.numeric(answer) || is.logical(answer)) || !length(answer) %in% sizes) {
-      stop_pfi("loss", "Loss {.val {loss$name}} must return one number, or one for each of
-                        {rows} rows, every time; it returned {describe(answer)}.")
+      stop_pfi(
+        "loss",
+        "Loss {.val {loss$name}} must return one number, or one for each of {rows} rows, every
+         time; it returned {describe(answer)}."
+      )
     }
     as.double(answer)
   }
@@ -76,8 +102,11 @@ bind_foreign <- function(loss, target, output, method, baseline, weights) {
   loss$per_row <- sizes == rows
   if (!loss$per_row && !is.null(weights)) {
     if (!loss$takes_weights) {
-      stop_pfi("loss", "To use {.arg weights}, loss {.val {loss$name}} must return a value for
-                        each row or take a {.arg weights} argument.")
+      stop_pfi(
+        "loss",
+        "To use {.arg weights}, loss {.val {loss$name}} must return a value for each row or take a
+         {.arg weights} argument."
+      )
     }
     passed <- weights
   }
@@ -96,16 +125,18 @@ check_baseline_loss <- function(loss, value) {
   if (is.finite(value)) {
     return(invisible())
   }
-  stop_pfi("loss", c(
+  stop_pfi(
+    "loss",
     "Loss {.val {loss$name}} is not finite on the untouched data.",
-    i = switch(loss$kernel,
+    i = switch(
+      loss$kernel,
       auc = "It needs at least two classes in {.arg y}.",
       r2 = "It needs {.arg y} to vary.",
       c_index = "It needs an event that comes before another row's time.",
       poisson_deviance = "It needs positive predictions, and {.arg y} of zero or more.",
       gamma_deviance = "It needs positive predictions and a positive {.arg y}."
     )
-  ))
+  )
 }
 
 # The loss of the best constant prediction, to show whether the model is any use.
@@ -134,7 +165,8 @@ central_value <- function(truth, shares, loss) {
 constant_classes <- function(truth, shares, target, width) {
   frequencies <- vapply(seq_along(target$classes) - 1, function(k) sum(shares[truth == k]), 1)
   commonest <- which.max(frequencies)
-  switch(target$form,
+  switch(
+    target$form,
     class = commonest - 1,
     decision = if (width == 1) 2 * commonest - 3 else as.double(seq_len(width) == commonest),
     utils::tail(frequencies, width)

@@ -13,10 +13,15 @@ loss_kinds <- local({
   probabilities <- kind("classes", c("probability", "value"))
   labels <- c("class", "probability")
   list(
-    mse = numbers, rmse = numbers, mae = numbers,
+    mse = numbers,
+    rmse = numbers,
+    mae = numbers,
     r2 = kind("numbers", numbers$forms, is_score = TRUE),
-    pinball = numbers, poisson_deviance = numbers, gamma_deviance = numbers,
-    log_loss = probabilities, brier = probabilities,
+    pinball = numbers,
+    poisson_deviance = numbers,
+    gamma_deviance = numbers,
+    log_loss = probabilities,
+    brier = probabilities,
     error_rate = kind("classes", labels),
     accuracy = kind("classes", labels, is_score = TRUE),
     balanced_accuracy = kind("classes", labels, is_score = TRUE),
@@ -26,14 +31,25 @@ loss_kinds <- local({
   )
 })
 
-builtin_loss <- function(kernel, quantile = NULL, name = paste(c(kernel, quantile), collapse = "_")) {
+builtin_loss <- function(
+  kernel,
+  quantile = NULL,
+  name = paste(c(kernel, quantile), collapse = "_")
+) {
   c(list(name = name, kernel = kernel, quantile = quantile %||% 0.5), loss_kinds[[kernel]])
 }
 
 # `score` is `function(y, prediction, weights)`.
 foreign_loss <- function(name, score, task, forms, is_score = FALSE, takes_weights = TRUE) {
-  list(name = name, kernel = "foreign", score = score, task = task, forms = forms,
-       is_score = is_score, takes_weights = takes_weights)
+  list(
+    name = name,
+    kernel = "foreign",
+    score = score,
+    task = task,
+    forms = forms,
+    is_score = is_score,
+    takes_weights = takes_weights
+  )
 }
 
 # The `loss` argument as a list fit for saving: built-in losses become plain data,
@@ -65,16 +81,20 @@ store_losses <- function(loss) {
 
 # The losses that `store_losses()` kept, with distinct names.
 load_losses <- function(stored) {
-  losses <- Map(function(one, name) {
-    loss <- if (!is.function(one)) {
-      builtin_loss(one$kernel, one$quantile)
-    } else if (inherits(one, "metric")) {
-      yardstick_loss(one)
-    } else {
-      function_loss(one)
-    }
-    if (nzchar(name)) replace(loss, "name", name) else loss
-  }, unname(stored), rlang::names2(stored))
+  losses <- Map(
+    function(one, name) {
+      loss <- if (!is.function(one)) {
+        builtin_loss(one$kernel, one$quantile)
+      } else if (inherits(one, "metric")) {
+        yardstick_loss(one)
+      } else {
+        function_loss(one)
+      }
+      if (nzchar(name)) replace(loss, "name", name) else loss
+    },
+    unname(stored),
+    rlang::names2(stored)
+  )
   names <- make.unique(vapply(losses, `[[`, "", "name"), sep = "_")
   Map(replace, losses, "name", names)
 }
@@ -82,25 +102,34 @@ load_losses <- function(stored) {
 function_loss <- function(user_function) {
   arguments <- names(formals(args(user_function)))
   if (length(arguments) < 2 && !"..." %in% arguments) {
-    stop_pfi("argument", "A function in {.arg loss} must take {.arg y} and {.arg prediction},
-                          not {length(arguments)} argument{?s}.")
+    stop_pfi(
+      "argument",
+      "A function in {.arg loss} must take {.arg y} and {.arg prediction}, not {length(arguments)}
+       argument{?s}."
+    )
   }
   takes_weights <- "weights" %in% arguments
   score <- function(y, prediction, weights) {
-    if (is.null(weights)) user_function(y, prediction) else user_function(y, prediction, weights = weights)
+    if (is.null(weights)) {
+      user_function(y, prediction)
+    } else {
+      user_function(y, prediction, weights = weights)
+    }
   }
   forms <- c("value", "class", "probability", "decision")
   foreign_loss("custom", score, "any", forms, takes_weights = takes_weights)
 }
 
 default_loss <- function(target) {
-  builtin_loss(if (!is.null(target$events)) {
-    "c_index"
-  } else if (is.null(target$classes)) {
-    "mse"
-  } else {
-    switch(target$form, class = "error_rate", "log_loss")
-  })
+  builtin_loss(
+    if (!is.null(target$events)) {
+      "c_index"
+    } else if (is.null(target$classes)) {
+      "mse"
+    } else {
+      switch(target$form, class = "error_rate", "log_loss")
+    }
+  )
 }
 
 # The method to call: the user's, or the first that serves every one of `losses`.
@@ -110,17 +139,22 @@ choose_method <- function(method, losses, adapter) {
   }
   offered <- names(Filter(Negate(is.null), adapter[method_names]))
   if (!is.null(method) && !method %in% offered) {
-    stop_pfi("method", c(
+    stop_pfi(
+      "method",
       "This model has no {.val {method}} method; it offers {.val {offered}}.",
       i = if (method == "predict_proba") adapter$probability_hint
-    ))
+    )
   }
   forms <- Reduce(intersect, lapply(losses, `[[`, "forms"), right = TRUE)
   if (length(losses) == 0) {
     forms <- "probability"
   }
-  serving <- c(value = "predict", class = "predict", probability = "predict_proba",
-               decision = "decision_function")[forms]
+  serving <- c(
+    value = "predict",
+    class = "predict",
+    probability = "predict_proba",
+    decision = "decision_function"
+  )[forms]
   method %||% c(intersect(serving, offered), offered)[[1]]
 }
 

@@ -1,7 +1,12 @@
 # yardstick metrics that equal a built-in loss, and so get its speed and its intervals.
 yardstick_kernels <- c(
-  rmse = "rmse", mae = "mae", rsq_trad = "r2", accuracy = "accuracy",
-  mn_log_loss = "log_loss", brier_class = "brier", roc_auc = "auc"
+  rmse = "rmse",
+  mae = "mae",
+  rsq_trad = "r2",
+  accuracy = "accuracy",
+  mn_log_loss = "log_loss",
+  brier_class = "brier",
+  roc_auc = "auc"
 )
 
 # A yardstick `metric` as a loss.

@@ -48,14 +48,29 @@
 #' groups <- list(weight = "wt", speed = c("hp", "qsec"))
 #' PFI(model, loss = "mae", features_groups = groups) |> importance(mtcars, "mpg")
 #' @export
-PFI <- function(estimator, loss = NULL, method = NULL, ..., n_permutations = 50,
-                features_groups = NULL, random_state = NULL, n_jobs = NULL, engine = "auto",
-                statistical_test = NULL) {
+PFI <- function(
+  estimator,
+  loss = NULL,
+  method = NULL,
+  ...,
+  n_permutations = 50,
+  features_groups = NULL,
+  random_state = NULL,
+  n_jobs = NULL,
+  engine = "auto",
+  statistical_test = NULL
+) {
   check_no_dots(...)
   new_method(
-    "PFI", estimator, loss, method,
-    n_permutations = n_permutations, features_groups = features_groups,
-    random_state = random_state, n_jobs = n_jobs, engine = engine,
+    "PFI",
+    estimator,
+    loss,
+    method,
+    n_permutations = n_permutations,
+    features_groups = features_groups,
+    random_state = random_state,
+    n_jobs = n_jobs,
+    engine = engine,
     statistical_test = statistical_test
   )
 }
@@ -67,15 +82,38 @@ pfi_importance <- function(estimator, X, y = NULL, ...) {
 }
 
 # Shares `...` out between a method's `constructor` and `importance()`.
-in_one_call <- function(constructor, estimator, X, y, ..., weights = NULL, strata = NULL,
-                        permutations = NULL, keep_rows = FALSE) {
+in_one_call <- function(
+  constructor,
+  estimator,
+  X,
+  y,
+  ...,
+  weights = NULL,
+  strata = NULL,
+  permutations = NULL,
+  keep_rows = FALSE
+) {
   object <- constructor(estimator, ...)
   if (!needs_fit(object)) {
-    return(importance(object, X, y, weights = weights, strata = strata,
-                      permutations = permutations, keep_rows = keep_rows))
+    return(importance(
+      object,
+      X,
+      y,
+      weights = weights,
+      strata = strata,
+      permutations = permutations,
+      keep_rows = keep_rows
+    ))
   }
-  fit_importance(object, X, y, weights = weights, strata = strata,
-                 permutations = permutations, keep_rows = keep_rows)
+  fit_importance(
+    object,
+    X,
+    y,
+    weights = weights,
+    strata = strata,
+    permutations = permutations,
+    keep_rows = keep_rows
+  )
 }
 
 # Checks and stores the arguments that all methods share. `...` holds the named settings.
@@ -86,7 +124,13 @@ new_method <- function(name, estimator, loss, method, ...) {
   if (!is.null(method) && !is.function(method)) {
     check_choice(method, "method", method_names, also = "or a function")
   }
-  object <- list(format = format_version, name = name, loss = store_losses(loss), method = method, ...)
+  object <- list(
+    format = format_version,
+    name = name,
+    loss = store_losses(loss),
+    method = method,
+    ...
+  )
   check_settings(object)
   if (inherits(estimator, "pfi_model_options")) {
     object$adapter_options <- estimator$options

@@ -7,10 +7,24 @@
 # * `direct`: whether each holds its owner's own values, so that drawn ones can replace them.
 # * `tangled`: the columns of `data` that the model also uses in other ways.
 # * `absent`: the value of what a sparse matrix does not store.
-new_columns <- function(table, owners, positions = seq_along(owners), direct = TRUE,
-                        lookups = vector("list", length(owners)), tangled = integer(), absent = 0) {
-  list(table = table, positions = as.integer(positions), lookups = lookups, owners = owners,
-       direct = rep_len(direct, length(owners)), tangled = tangled, absent = absent)
+new_columns <- function(
+  table,
+  owners,
+  positions = seq_along(owners),
+  direct = TRUE,
+  lookups = vector("list", length(owners)),
+  tangled = integer(),
+  absent = 0
+) {
+  list(
+    table = table,
+    positions = as.integer(positions),
+    lookups = lookups,
+    owners = owners,
+    direct = rep_len(direct, length(owners)),
+    tangled = tangled,
+    absent = absent
+  )
 }
 
 # The inputs of `view` as they are.
@@ -27,8 +41,12 @@ view_columns <- function(view, absent = 0) {
 expression_columns <- function(values, expressions, view) {
   sources <- lapply(expressions, columns_in, view)
   owners <- vapply(sources, function(source) if (length(source) == 1) source else NA, integer(1))
-  new_columns(unname(values), unname(owners), direct = vapply(expressions, is.name, logical(1)),
-              tangled = unlist(sources[lengths(sources) > 1]))
+  new_columns(
+    unname(values),
+    unname(owners),
+    direct = vapply(expressions, is.name, logical(1)),
+    tangled = unlist(sources[lengths(sources) > 1])
+  )
 }
 
 # The positions in `view`'s data of the columns that `expression` reads.
@@ -39,8 +57,12 @@ columns_in <- function(expression, view) {
 
 # The variables of `terms` in `view`, with factors on the given `levels`.
 variable_frame <- function(terms, view, levels) {
-  stats::model.frame(stats::delete.response(terms), view$data, xlev = levels,
-                     na.action = stats::na.pass)
+  stats::model.frame(
+    stats::delete.response(terms),
+    view$data,
+    xlev = levels,
+    na.action = stats::na.pass
+  )
 }
 
 frame_expressions <- function(frame) {
@@ -63,7 +85,11 @@ columns_with_missing <- function(columns) {
   if (is.list(table)) {
     return(vapply(table, anyNA, logical(1), USE.NAMES = FALSE))
   }
-  if (anyNA(table)) colSums(is.na(table))[columns$positions] > 0 else logical(length(columns$owners))
+  if (anyNA(table)) {
+    colSums(is.na(table))[columns$positions] > 0
+  } else {
+    logical(length(columns$owners))
+  }
 }
 
 # `columns` as the core reads them.
@@ -82,6 +108,8 @@ core_columns <- function(columns) {
 group_members <- function(columns, groups, count) {
   owned <- split(seq_along(columns$owners), factor(columns$owners, seq_len(count)))
   counts <- lengths(owned, use.names = FALSE)
-  list(members = lapply(groups, function(group) as.integer(unlist(owned[group], use.names = FALSE))),
-       samplers = lapply(groups, function(group) rep.int(seq_along(group), counts[group])))
+  list(
+    members = lapply(groups, function(group) as.integer(unlist(owned[group], use.names = FALSE))),
+    samplers = lapply(groups, function(group) rep.int(seq_along(group), counts[group]))
+  )
 }

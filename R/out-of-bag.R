@@ -33,15 +33,40 @@
 #' importance(MDA(forest), quakes)
 #' importance(SobolMDA(forest), quakes)
 #' @export
-MDA <- function(forest, loss = NULL, ..., n_permutations = 1, scale = FALSE,
-                features_groups = NULL, random_state = NULL, n_jobs = NULL) {
+MDA <- function(
+  forest,
+  loss = NULL,
+  ...,
+  n_permutations = 1,
+  scale = FALSE,
+  features_groups = NULL,
+  random_state = NULL,
+  n_jobs = NULL
+) {
   check_no_dots(...)
   check_count(n_permutations, "n_permutations", highest = limits$permutations)
   check_flag(scale, "scale")
-  object <- forest_method("MDA", forest, loss, n_permutations = n_permutations, scale = scale,
-                          features_groups = features_groups, random_state = random_state, n_jobs = n_jobs)
+  object <- forest_method(
+    "MDA",
+    forest,
+    loss,
+    n_permutations = n_permutations,
+    scale = scale,
+    features_groups = features_groups,
+    random_state = random_state,
+    n_jobs = n_jobs
+  )
   kernels <- vapply(load_losses(object$loss), `[[`, "", "kernel")
-  allowed <- c("mse", "mae", "pinball", "poisson_deviance", "gamma_deviance", "log_loss", "brier", "error_rate")
+  allowed <- c(
+    "mse",
+    "mae",
+    "pinball",
+    "poisson_deviance",
+    "gamma_deviance",
+    "log_loss",
+    "brier",
+    "error_rate"
+  )
   if (length(kernels) > 1 || !all(kernels %in% allowed)) {
     stop_argument("loss", paste("one of", toString(dQuote(allowed, FALSE))), loss)
   }
@@ -52,8 +77,14 @@ MDA <- function(forest, loss = NULL, ..., n_permutations = 1, scale = FALSE,
 #' @export
 SobolMDA <- function(forest, ..., features_groups = NULL, n_jobs = NULL, statistical_test = NULL) {
   check_no_dots(...)
-  forest_method("SobolMDA", forest, NULL, features_groups = features_groups, n_jobs = n_jobs,
-                statistical_test = statistical_test)
+  forest_method(
+    "SobolMDA",
+    forest,
+    NULL,
+    features_groups = features_groups,
+    n_jobs = n_jobs,
+    statistical_test = statistical_test
+  )
 }
 
 forest_method <- function(name, forest, loss, ...) {
@@ -70,13 +101,27 @@ measure.pfi_mda <- function(object, request) {
   problem <- bagged_problem(object, request)
   classes <- problem$target$classes
   loss <- bagged_loss(c(load_losses(object$loss), list(problem$bag$loss))[[1]], problem)
-  job <- list(loss = loss, classes = length(classes), seed = request$seed, n_permutations = object$n_permutations)
-  outcome <- from_bagged(core_mda(job, bagged_engine(problem, problem$columns), core_control(object$n_jobs)))
+  job <- list(
+    loss = loss,
+    classes = length(classes),
+    seed = request$seed,
+    n_permutations = object$n_permutations
+  )
+  outcome <- from_bagged(core_mda(
+    job,
+    bagged_engine(problem, problem$columns),
+    core_control(object$n_jobs)
+  ))
   check_training_data(problem, outcome$predictions)
-  by_tree <- array(outcome$by_tree, c(length(classes) + 1, length(problem$groups) + 1, problem$bag$trees))
+  by_tree <- array(
+    outcome$by_tree,
+    c(length(classes) + 1, length(problem$groups) + 1, problem$bag$trees)
+  )
   counts <- rowSums(!is.na(by_tree), dims = 2)
   means <- rowMeans(by_tree, na.rm = TRUE, dims = 2)
-  errors <- sqrt(rowSums((by_tree - as.vector(means))^2, na.rm = TRUE, dims = 2) / (counts * (counts - 1)))
+  errors <- sqrt(
+    rowSums((by_tree - as.vector(means))^2, na.rm = TRUE, dims = 2) / (counts * (counts - 1))
+  )
   loss[c("baseline", "constant")] <- list(means[1, 1], NA_real_)
   check_baseline_loss(loss, sum(means[1, ]))
   problem$losses <- list(loss)
@@ -84,13 +129,23 @@ measure.pfi_mda <- function(object, request) {
     means <- ifelse(errors > 0, means / errors, 0)
     errors <- sign(errors)
   }
-  estimates <- list(importance = means[1, -1], mc_error = errors[1, -1], std_error = NA * errors[1, -1])
+  estimates <- list(
+    importance = means[1, -1],
+    mc_error = errors[1, -1],
+    std_error = NA * errors[1, -1]
+  )
   details <- list(
-    by_class = if (!is.null(classes)) structure(means[-1, -1, drop = FALSE], dimnames = list(classes, NULL)),
+    by_class = if (!is.null(classes)) {
+      structure(means[-1, -1, drop = FALSE], dimnames = list(classes, NULL))
+    },
     scale = if (object$scale) "standard errors across trees" else "loss increase for each tree",
     has_ratio = !object$scale
   )
-  job <- list(rows = length(problem$rows), n_permutations = object$n_permutations, keep_rows = FALSE)
+  job <- list(
+    rows = length(problem$rows),
+    n_permutations = object$n_permutations,
+    keep_rows = FALSE
+  )
   new_result(object, problem, job, estimates, c(engine = "native", details))
 }
 
@@ -107,12 +162,18 @@ measure.pfi_sobolmda <- function(object, request) {
   parts <- list()
   for (groups in runs) {
     engine <- bagged_engine(problem, problem$columns[groups])
-    predictions <- matrix(from_bagged(core_projected_predictions(y, engine, core_control(object$n_jobs))), length(y))
+    predictions <- matrix(
+      from_bagged(core_projected_predictions(y, engine, core_control(object$n_jobs))),
+      length(y)
+    )
     check_training_data(problem, predictions[, 1])
     scored <- out_of_bag_rows(problem, predictions[, 1])
     job <- new_job(object, scored, request)
     predictions <- predictions[!is.na(predictions[, 1]), , drop = FALSE]
-    parts <- c(parts, list(from_core(core_paired_importance(job, predictions[, 1], predictions[, -1]))))
+    parts <- c(
+      parts,
+      list(from_core(core_paired_importance(job, predictions[, 1], predictions[, -1])))
+    )
   }
   result <- new_result(object, scored, job, merge_estimates(parts, runs), list(engine = "native"))
   rescale_result(result, 1 / stats::var(y), sobol_scale)

@@ -12,8 +12,11 @@ row_argument <- function(value, X, arg) {
     stop_argument(arg, "a vector or a column name", value)
   }
   if (!is.null(value) && NROW(value) != nrow(X)) {
-    stop_pfi("length", "{.arg {arg}} must have one value for each of the {nrow(X)} rows of
-                        {.arg X}, not {NROW(value)}.")
+    stop_pfi(
+      "length",
+      "{.arg {arg}} must have one value for each of the {nrow(X)} rows of {.arg X}, not
+       {NROW(value)}."
+    )
   }
   if (is.data.frame(value) && ncol(value) == 1) {
     value <- value[[1]]
@@ -22,7 +25,9 @@ row_argument <- function(value, X, arg) {
 }
 
 names_columns <- function(value, X) {
-  is.character(value) && is.null(dim(value)) && length(value) > 0 &&
+  is.character(value) &&
+    is.null(dim(value)) &&
+    length(value) > 0 &&
     (length(value) == 1 || (all(value %in% column_names(X)) && !anyDuplicated(value)))
 }
 
@@ -70,8 +75,10 @@ evaluate_outcome <- function(adapter, X) {
   variables <- setdiff(all.vars(adapter$outcome), setdiff(adapter$constants, column_names(X)))
   absent <- variables[!make.names(variables) %in% make.names(column_names(X))]
   if (length(absent) > 0) {
-    stop_pfi("outcome", "{.arg y} is missing, and {.arg X} lacks the model's outcome,
-                         {.field {absent}}.")
+    stop_pfi(
+      "outcome",
+      "{.arg y} is missing, and {.arg X} lacks the model's outcome, {.field {absent}}."
+    )
   }
   columns <- columns_at(X, match_columns(variables, X, integer()))
   if (is.call(adapter$outcome)) {
@@ -86,7 +93,10 @@ environment_of <- function(adapter) {
 
 # Refuses a numeric `y` that is the raw form of an outcome that the model transforms.
 check_outcome_scale <- function(y, predictions, adapter, X, rows) {
-  variables <- intersect(all.vars(adapter$outcome), c(column_names(X), all.vars(adapter$outcome)[1]))
+  variables <- intersect(
+    all.vars(adapter$outcome),
+    c(column_names(X), all.vars(adapter$outcome)[1])
+  )
   if (!is.call(adapter$outcome) || !is.null(dim(y)) || length(variables) == 0) {
     return(invisible())
   }
@@ -107,12 +117,13 @@ check_outcome_scale <- function(y, predictions, adapter, X, rows) {
     isTRUE(all.equal(as.double(raw), y))
   }
   if (isTRUE(is_raw)) {
-    stop_pfi("scale", c(
+    stop_pfi(
+      "scale",
       "The model predicts {.code {deparse1(adapter$outcome)}}, but {.arg y} is on the scale of
        {.field {variables[1]}}.",
       i = "Leave {.arg y} out, or transform it, to score on the model's scale.",
       i = "For the other scale, give a {.arg method} function that transforms predictions back."
-    ))
+    )
   }
 }
 
@@ -129,8 +140,11 @@ check_weights <- function(weights) {
   }
   invalid <- which(!is.finite(weights) | weights < 0)
   if (length(invalid) > 0) {
-    stop_pfi("argument", "{.arg weights} must be finite and not negative, but row {invalid[1]}
-                          has {weights[invalid[1]]}.")
+    stop_pfi(
+      "argument",
+      "{.arg weights} must be finite and not negative, but row {invalid[1]} has
+       {weights[invalid[1]]}."
+    )
   }
   if (all(weights == 0)) {
     stop_pfi("argument", "{.arg weights} must not all be zero.")
@@ -144,7 +158,10 @@ check_strata <- function(strata) {
     return(NULL)
   }
   if (anyNA(strata)) {
-    stop_pfi("argument", "{.arg strata} must not have missing values, but has {sum(is.na(strata))}.")
+    stop_pfi(
+      "argument",
+      "{.arg strata} must not have missing values, but has {sum(is.na(strata))}."
+    )
   }
   codes <- vctrs::vec_group_id(strata)
   if (attr(codes, "n") == length(codes)) {

@@ -41,12 +41,23 @@ plot.pfi_result <- function(x, top_n = 20, ...) {
 #' @export
 plot.pfi_comparison <- plot.pfi_result
 
-draw_panel <- function(points, labels, text_size, ..., pch = 19, col = "#1f5a96", main = points$panel[1],
-                       xlab = points$scale[1]) {
+draw_panel <- function(
+  points,
+  labels,
+  text_size,
+  ...,
+  pch = 19,
+  col = "#1f5a96",
+  main = points$panel[1],
+  xlab = points$scale[1]
+) {
   heights <- as.integer(points$label)
   graphics::plot.new()
-  graphics::plot.window(range(0, points$importance, points$conf_low, points$conf_high, na.rm = TRUE),
-                        c(0.5, nlevels(points$label) + 0.5), yaxs = "i")
+  graphics::plot.window(
+    range(0, points$importance, points$conf_low, points$conf_high, na.rm = TRUE),
+    c(0.5, nlevels(points$label) + 0.5),
+    yaxs = "i"
+  )
   graphics::abline(h = seq_len(nlevels(points$label)), col = "grey92")
   graphics::abline(v = 0, lty = 2, col = "grey40")
   graphics::segments(points$conf_low, heights, points$conf_high, col = col, lwd = 1.5)
@@ -55,13 +66,20 @@ draw_panel <- function(points, labels, text_size, ..., pch = 19, col = "#1f5a96"
   graphics::box(col = "grey60")
   graphics::title(as.character(main), xlab = xlab, font.main = 1, cex.main = 1)
   if (!is.null(labels)) {
-    graphics::mtext(labels, 2, 0.4, at = seq_along(labels), las = 1, cex = text_size * graphics::par("cex"))
+    graphics::mtext(
+      labels,
+      2,
+      0.4,
+      at = seq_along(labels),
+      las = 1,
+      cex = text_size * graphics::par("cex")
+    )
   }
 }
 
 #' @rdname plot.pfi_result
 #' @exportS3Method ggplot2::autoplot
-autoplot.pfi_result <- function(object, top_n = 20, ...) { # nolint: object_name_linter.
+autoplot.pfi_result <- function(object, top_n = 20, ...) {
   points <- plot_points(object, top_n)
   columns <- c(x = "importance", y = "label", xmin = "conf_low", xmax = "conf_high")
   ggplot2::ggplot(points, ggplot2::aes(!!!rlang::syms(columns))) +
@@ -73,7 +91,7 @@ autoplot.pfi_result <- function(object, top_n = 20, ...) { # nolint: object_name
 }
 
 #' @exportS3Method ggplot2::autoplot
-autoplot.pfi_comparison <- autoplot.pfi_result # nolint: object_name_linter.
+autoplot.pfi_comparison <- autoplot.pfi_result
 
 #' @rdname plot.pfi_result
 #' @export
@@ -85,9 +103,14 @@ compare_importance <- function(...) {
   infos <- lapply(results, result_info, "...", intact = FALSE)
   names <- rlang::names2(results)
   names <- make.unique(ifelse(nzchar(names), names, vapply(infos, `[[`, "", "method")), sep = " ")
-  parts <- Map(function(result, info, name) {
-    vctrs::data_frame(method = name, as.data.frame(result), scale = info$scale)
-  }, unname(results), infos, names)
+  parts <- Map(
+    function(result, info, name) {
+      vctrs::data_frame(method = name, as.data.frame(result), scale = info$scale)
+    },
+    unname(results),
+    infos,
+    names
+  )
   vctrs::new_data_frame(vctrs::vec_rbind(!!!parts), class = "pfi_comparison")
 }
 
@@ -96,10 +119,15 @@ plot_points <- function(x, top_n) {
   if (!identical(top_n, Inf)) {
     check_count(top_n, "top_n")
   }
-  points <- vctrs::new_data_frame(frame_columns(if (inherits(x, "pfi_result")) compare_importance(x) else x))
+  points <- vctrs::new_data_frame(frame_columns(
+    if (inherits(x, "pfi_result")) compare_importance(x) else x
+  ))
   if (nrow(points) == 0 || !all(c("feature", "loss", "importance") %in% names(points))) {
-    stop_pfi("argument", "A plot needs a row, and the columns {.field feature}, {.field loss} and
-                          {.field importance}.")
+    stop_pfi(
+      "argument",
+      "A plot needs a row, and the columns {.field feature}, {.field loss} and
+       {.field importance}."
+    )
   }
   points[setdiff(c("conf_low", "conf_high"), names(points))] <- NA_real_
   titles <- paste0(points$method, ": ", loss_labels(points))

@@ -38,7 +38,9 @@ run_lines <- function(info) {
     if (info$n_strata > 1) paste(big_number(info$n_strata), "strata"),
     if (!is.null(info$folds)) paste(length(info$folds), "folds"),
     if (isTRUE(is.infinite(count))) "all pairs (exact)",
-    if (isTRUE(is.finite(count))) paste(big_number(count), if (count == 1) "permutation" else "permutations")
+    if (isTRUE(is.finite(count))) {
+      paste(big_number(count), if (count == 1) "permutation" else "permutations")
+    }
   )
   reason <- if (!is.null(info$engine_reason)) paste0(" (", info$engine_reason, ")")
   c(paste0(toString(facts), "; engine: ", info$engine, reason), paste("Scale:", info$scale))
@@ -50,15 +52,23 @@ loss_lines <- function(loss, rows, info) {
   c(
     paste0("Loss: ", loss_labels(loss), ", baseline ", number(loss$baseline)),
     if (isTRUE(gain <= 1e-10 * abs(loss$constant))) {
-      paste0("The model is no better than a constant on these rows: ", number(loss$baseline),
-             " against ", number(loss$constant), ". Its importances say little about the outcome.")
+      paste0(
+        "The model is no better than a constant on these rows: ",
+        number(loss$baseline),
+        " against ",
+        number(loss$constant),
+        ". Its importances say little about the outcome."
+      )
     },
     if (anyNA(rows[["std_error"]])) {
-      paste("No intervals:", if (info$method == "MDA") {
-        "trees share their training rows, so their spread is not a sampling error."
-      } else {
-        "this loss gives one number for all rows, so its sampling error is unknown."
-      })
+      paste(
+        "No intervals:",
+        if (info$method == "MDA") {
+          "trees share their training rows, so their spread is not a sampling error."
+        } else {
+          "this loss gives one number for all rows, so its sampling error is unknown."
+        }
+      )
     }
   )
 }

@@ -9,7 +9,6 @@
 # * `target`, `losses`, `seed`, `batch_size`.
 new_problem <- function(object, request) {
   X <- request$X
-  custom <- is.function(object$method)
   adapter <- load_adapter(object$estimator, object$adapter_options)
   if (isTRUE(object$engine != "predict")) {
     adapter$check_model(object$estimator)
@@ -24,8 +23,21 @@ new_problem <- function(object, request) {
   outcome <- adapter$read_outcome(list(y = outcome$values, weights = check_weights(weights$values)))
 
   problem <- new_view(object, adapter, X, reserved)
-  problem[c("adapter", "method", "seed", "reserved")] <- list(adapter, method, request$seed, reserved)
-  problem$predictor <- view_predictor(object$method, method, object$estimator, adapter, problem, request$seed)
+  problem[c("adapter", "method", "seed", "reserved")] <- list(
+    adapter,
+    method,
+    request$seed,
+    reserved
+  )
+  problem$predictor <- view_predictor(
+    object$method,
+    method,
+    object$estimator,
+    adapter,
+    problem,
+    request$seed
+  )
+  problem$independent <- if (!is.function(object$method)) adapter$independent
   problem$batch_size <- batch_size(problem$data)
   problem <- keep_usable_rows(problem, rowSums(as.matrix(is.na(outcome$y))) == 0)
   problem$weights <- check_weights(outcome$weights[problem$rows])
@@ -33,7 +45,7 @@ new_problem <- function(object, request) {
 
   y_kept <- vctrs::vec_slice(outcome$y, problem$rows)
   problem <- add_target(problem, y_kept, losses)
-  if (!is.null(request$y) && !custom && is.null(problem$target$classes)) {
+  if (!is.null(request$y) && method != "function" && is.null(problem$target$classes)) {
     check_outcome_scale(problem$target$y[[1]], problem$baseline, adapter, X, problem$rows)
   }
   problem
@@ -48,8 +60,9 @@ new_view <- function(object, adapter, X, reserved) {
 }
 
 # The most rows for one predict call. A model makes several copies of what it is given.
+# Calls on a matrix have little overhead, so they gain more from staying in the cache.
 batch_size <- function(data) {
-  max(2, min(floor(memory_budget() / 8 / row_bytes(data)), 2^17))
+  max(2, min(floor(memory_budget() / 8 / row_bytes(data)), if (is.matrix(data)) 2^15 else 2^17))
 }
 
 # Rows without an outcome or a prediction leave, as receivers and as donors.
@@ -58,8 +71,10 @@ keep_usable_rows <- function(problem, usable) {
   problem$rows <- seq_len(all_rows)
   repeat {
     if (sum(usable) < 2) {
-      stop_pfi("data", "{.arg X} must have at least two rows with an outcome and a prediction,
-                        not {sum(usable)}.")
+      stop_pfi(
+        "data",
+        "{.arg X} must have at least two rows with an outcome and a prediction, not {sum(usable)}."
+      )
     }
     if (!all(usable)) {
       problem$rows <- problem$rows[usable]
@@ -67,7 +82,9 @@ keep_usable_rows <- function(problem, usable) {
     }
     # Predicting again after rows leave matters for a model that looks at the whole batch.
     problem <- predict_untouched(problem)
-    if (!anyNA(problem$prediction)) break
+    if (!anyNA(problem$prediction)) {
+      break
+    }
     usable <- rowSums(as.matrix(is.na(problem$prediction))) == 0
   }
   if (is.numeric(problem$prediction) && !all(is.finite(range(problem$prediction)))) {
@@ -90,18 +107,23 @@ predict_untouched <- function(problem) {
     predict_available(problem$predictor, data, problem$inputs, problem$method == "function")
   }
   data <- problem$data
-  if (nrow(data) > problem$batch_size) {
+  if (nrow(data) > problem$batch_size && is.null(problem$independent)) {
     sample <- take_rows(data, spread(nrow(data), max(problem$batch_size %/% 16, 512)))
     sampled <- try_quietly(predict(sample))
-    problem$independent <- !is.null(sampled) && is_batch_independent(problem$predictor, sample, sampled)
+    problem$independent <- !is.null(sampled) &&
+      is_batch_independent(problem$predictor, sample, sampled)
   }
-  problem$prediction <- if (isTRUE(problem$independent)) in_batches(predict, data) else predict(data)
+  problem$prediction <- if (isTRUE(problem$independent)) {
+    in_batches(predict, data, problem$batch_size)
+  } else {
+    predict(data)
+  }
   problem
 }
 
 # `predict(data)`, a batch at a time.
-in_batches <- function(predict, data) {
-  count <- ceiling(nrow(data) / batch_size(data))
+in_batches <- function(predict, data, size = batch_size(data)) {
+  count <- ceiling(nrow(data) / size)
   if (count == 1) {
     return(predict(data))
   }

@@ -31,33 +31,46 @@ NULL
 
 key_columns <- c("feature", "loss", "output")
 
-# `estimates` is what the core returned, by group and then by loss. 
+# `estimates` is what the core returned, by group and then by loss.
 # `details` holds the `engine` that ran, and whatever else the method records.
 new_result <- function(object, problem, job, estimates, details) {
   field <- function(name, type) vapply(problem$losses, `[[`, type, name)
-  losses <- vctrs::df_list(
+  losses <- quick_frame(
     loss = field("name", ""),
     output = if (!is.null(problem$target$outputs)) field("output", ""),
-    baseline = field("baseline", 1), constant = field("constant", 1),
-    is_score = field("is_score", TRUE), kernel = field("kernel", "")
+    baseline = field("baseline", 1),
+    constant = field("constant", 1),
+    is_score = field("is_score", TRUE),
+    kernel = field("kernel", "")
   )
   info <- list(
-    format = format_version, method = object$name, losses = vctrs::new_data_frame(losses),
-    n_rows = job$rows, n_dropped = problem$dropped, n_given = job$rows + problem$dropped,
+    format = format_version,
+    method = object$name,
+    losses = losses,
+    n_rows = job$rows,
+    n_dropped = problem$dropped,
+    n_given = job$rows + problem$dropped,
     n_permutations = if (job$n_permutations > 0) job$n_permutations,
-    n_strata = max(1L, problem$strata), seed = problem$seed, df = job$rows - 1,
-    scale = loss_scale, has_ratio = TRUE,
-    by_permutation = matrix(as.double(estimates$by_permutation), ncol = length(estimates$importance))
+    n_strata = max(1L, problem$strata),
+    seed = problem$seed,
+    df = job$rows - 1,
+    scale = loss_scale,
+    has_ratio = TRUE,
+    by_permutation = matrix(
+      as.double(estimates$by_permutation),
+      ncol = length(estimates$importance)
+    )
   )
   info[names(details)] <- details
   if (job$keep_rows) {
     info$by_row <- matrix(estimates$by_row, job$rows)
-    info$rows <- vctrs::new_data_frame(vctrs::df_list(
-      row = problem$rows, weight = problem$weights,
+    info$rows <- quick_frame(
+      row = problem$rows,
+      weight = problem$weights,
       class = if (!is.null(problem$target$classes)) {
         vctrs::new_factor(as.integer(problem$target$truth[[1]]) + 1L, problem$target$classes)
       }
-    ))
+    )
   }
   estimates$p_value <- p_values(object$statistical_test, estimates, info$df)
   assemble_result(names(problem$groups), estimates, info)
@@ -71,16 +84,23 @@ assemble_result <- function(features, estimates, info) {
   std_error <- not_nan(estimates$std_error)
   margin <- stats::qt(0.975, info$df) * std_error
   has_ratio <- info$has_ratio & !losses$is_score & losses$baseline > 0
-  columns <- vctrs::df_list(
-    feature = rep(features, each = nrow(info$losses)), loss = losses$loss, output = losses$output,
+  columns <- quick_frame(
+    feature = rep(features, each = nrow(info$losses)),
+    loss = losses$loss,
+    output = losses$output,
     importance = importance,
     ratio = ifelse(has_ratio, 1 + importance / losses$baseline, NA_real_),
-    mc_error = not_nan(estimates$mc_error), std_error = std_error,
-    conf_low = importance - margin, conf_high = importance + margin,
+    mc_error = not_nan(estimates$mc_error),
+    std_error = std_error,
+    conf_low = importance - margin,
+    conf_high = importance + margin,
     p_value = estimates$p_value
   )
   # Details are found by these, so that they follow the rows through sorting and subsetting.
-  info$index <- vctrs::new_data_frame(columns[intersect(c(key_columns, "importance"), names(columns))])
+  info$index <- vctrs::new_data_frame(.subset(
+    columns,
+    names(columns) %in% c(key_columns, "importance")
+  ))
   vctrs::new_data_frame(columns, pfi = info, class = "pfi_result")
 }
 
@@ -103,8 +123,11 @@ result_info <- function(result, arg = "result", intact = TRUE) {
   }
   check_format(info$format)
   if (intact && is.null(result_positions(result))) {
-    stop_pfi("argument", "{.arg {arg}} must keep its {.field {names(info$index)}} columns as they
-                          were, with rows from one result only.")
+    stop_pfi(
+      "argument",
+      "{.arg {arg}} must keep its {.field {names(info$index)}} columns as they were, with rows
+       from one result only."
+    )
   }
   info
 }

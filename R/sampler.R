@@ -5,28 +5,45 @@
 fit_samplers <- function(columns, members, object, seed) {
   descriptions <- describe_columns(columns)
   used <- lengths(members) > 0
-  fitted <- from_core(core_fit_regressions(core_design(columns, descriptions), unname(members[used]),
-                                           core_control(object$n_jobs)))
-  fits <- split(fitted$regressions, factor(rep(seq_along(members), lengths(members)), seq_along(members)))
-  fits <- Map(function(fits, group) {
-    lapply(fits, function(fit) {
-      levels <- descriptions[[fit$column]]$levels
-      learner <- object$sampler_learners[[if (is.null(levels)) "continuous" else "categorical"]]
-      if (!is.null(learner) && length(group) < length(columns) && length(levels) != 1) {
-        others <- vctrs::new_data_frame(columns[-group])
-        y <- sampler_outcome(columns[[fit$column]], levels)
-        fit$model <- train_learner(learner, training_rows(list(X = others, features = others, y = y, seed = seed)))
-      }
-      fit
-    })
-  }, unname(fits), members)
+  fitted <- from_core(core_fit_regressions(
+    core_design(columns, descriptions),
+    unname(members[used]),
+    core_control(object$n_jobs)
+  ))
+  fits <- split(
+    fitted$regressions,
+    factor(rep(seq_along(members), lengths(members)), seq_along(members))
+  )
+  fits <- Map(
+    function(fits, group) {
+      lapply(fits, function(fit) {
+        levels <- descriptions[[fit$column]]$levels
+        learner <- object$sampler_learners[[if (is.null(levels)) "continuous" else "categorical"]]
+        if (!is.null(learner) && length(group) < length(columns) && length(levels) != 1) {
+          others <- vctrs::new_data_frame(columns[-group])
+          y <- sampler_outcome(columns[[fit$column]], levels)
+          fit$model <- train_learner(
+            learner,
+            training_rows(list(X = others, features = others, y = y, seed = seed))
+          )
+        }
+        fit
+      })
+    },
+    unname(fits),
+    members
+  )
   list(descriptions = descriptions, bases = fitted$bases, members = members, fits = fits)
 }
 
 # A column as the outcome of a user's learner.
 sampler_outcome <- function(values, levels) {
   keys <- category_keys(values)
-  if (is.null(levels)) keys else factor(match(keys, levels), seq_along(levels), paste0("class", seq_along(levels)))
+  if (is.null(levels)) {
+    keys
+  } else {
+    factor(match(keys, levels), seq_along(levels), paste0("class", seq_along(levels)))
+  }
 }
 
 # For `measure_perturbed()`: the `bytes` that each group's samplers take for a row, and a function
@@ -42,25 +59,42 @@ sampler_source <- function(samplers, columns, n_jobs, seed) {
     fits <- unlist(samplers$fits[groups], recursive = FALSE)
     expected <- from_core(core_predict_regressions(design, as.list(fits), core_control(n_jobs)))
     owner <- rep(groups, lengths(samplers$fits[groups]))
-    made <- Map(function(fit, expected, group) {
-      description <- descriptions[[fit$column]]
-      if (!is.null(fit$model)) {
-        y <- sampler_outcome(plain[[fit$column]], description$levels)
-        expected <- learner_expectation(fit$model, plain[-samplers$members[[group]]], y, expected, seed)
-      }
-      build <- if (is.null(description$levels)) residual_sampler else category_sampler
-      build(columns[[fit$column]], expected, description, uniform)
-    }, fits, expected, owner)
+    made <- Map(
+      function(fit, expected, group) {
+        description <- descriptions[[fit$column]]
+        if (!is.null(fit$model)) {
+          y <- sampler_outcome(plain[[fit$column]], description$levels)
+          expected <- learner_expectation(
+            fit$model,
+            plain[-samplers$members[[group]]],
+            y,
+            expected,
+            seed
+          )
+        }
+        build <- if (is.null(description$levels)) residual_sampler else category_sampler
+        build(columns[[fit$column]], expected, description, uniform)
+      },
+      fits,
+      expected,
+      owner
+    )
     lapply(groups, function(group) if (any(owner == group)) made[owner == group])
   }
   widths <- 2 + lengths(lapply(descriptions, `[[`, "levels"))
-  list(make = make, bytes = vapply(samplers$members, function(members) 24 * sum(widths[members]), 1))
+  list(
+    make = make,
+    bytes = vapply(samplers$members, function(members) 24 * sum(widths[members]), 1)
+  )
 }
 
 # A user's `model` in place of the `default` predictions, for the rows that it can predict.
 learner_expectation <- function(model, others, y, default, seed) {
   object <- PFI(model, if (is.factor(y)) "log_loss", engine = "predict")
-  problem <- suppressMessages(new_problem(object, list(X = vctrs::new_data_frame(others), y = y, seed = seed)))
+  problem <- suppressMessages(new_problem(
+    object,
+    list(X = vctrs::new_data_frame(others), y = y, seed = seed)
+  ))
   predicted <- decode_prediction(as.vector(problem$baseline), problem$target, 1, TRUE)
   if (!is.factor(y)) {
     return(replace(default, problem$rows, predicted))
@@ -78,8 +112,13 @@ residual_sampler <- function(column, centre, description, uniform) {
   # A donor without a value lends the residual of a row that has one.
   residual[!known] <- c(residual[known], 0)[pmax(1, ceiling(uniform[!known] * sum(known)))]
   bounds <- range(description$range, values, finite = TRUE)
-  list(centre = replace(centre, !known, NaN), residual = residual, lower = bounds[1],
-       upper = bounds[2], whole = description$whole || is.integer(unclass(column)))
+  list(
+    centre = replace(centre, !known, NaN),
+    residual = residual,
+    lower = bounds[1],
+    upper = bounds[2],
+    whole = description$whole || is.integer(unclass(column))
+  )
 }
 
 # Only the categories in `column` are drawn, since the model is known to predict those.
@@ -101,6 +140,9 @@ category_sampler <- function(column, probabilities, description, uniform) {
   # A donor passes on where its own category lies in its own distribution, as a residual does.
   at_own <- cbind(seq_len(rows), own)
   place <- cumulative[at_own] - uniform * chances[at_own]
-  list(pool = vctrs::vec_slice(column, first), cumulative = cumulative,
-       quantile = (rank(place, ties.method = "first") - 0.5) / rows)
+  list(
+    pool = vctrs::vec_slice(column, first),
+    cumulative = cumulative,
+    quantile = (rank(place, ties.method = "first") - 0.5) / rows
+  )
 }

@@ -21,21 +21,39 @@
 #' importance_selection(result, k_best = 2)
 #' fdr_selection(result, fdr = 0.2)
 #' @export
-importance_selection <- function(result, k_best = NULL, percentile = NULL, threshold_max = NULL,
-                                 threshold_min = NULL) {
+importance_selection <- function(
+  result,
+  k_best = NULL,
+  percentile = NULL,
+  threshold_max = NULL,
+  threshold_min = NULL
+) {
   values <- selection_values(result, "importance")
-  criteria <- list(k_best = k_best, percentile = percentile, threshold_max = threshold_max,
-                   threshold_min = threshold_min)
+  criteria <- list(
+    k_best = k_best,
+    percentile = percentile,
+    threshold_max = threshold_max,
+    threshold_min = threshold_min
+  )
   select_by(values, rank(-values, ties.method = "first"), criteria)
 }
 
 #' @rdname importance_selection
 #' @export
-pvalue_selection <- function(result, k_lowest = NULL, percentile = NULL, threshold_max = NULL,
-                             threshold_min = NULL) {
+pvalue_selection <- function(
+  result,
+  k_lowest = NULL,
+  percentile = NULL,
+  threshold_max = NULL,
+  threshold_min = NULL
+) {
   values <- selection_values(result, "p_value")
-  criteria <- list(k_lowest = k_lowest, percentile = percentile, threshold_max = threshold_max,
-                   threshold_min = threshold_min)
+  criteria <- list(
+    k_lowest = k_lowest,
+    percentile = percentile,
+    threshold_max = threshold_max,
+    threshold_min = threshold_min
+  )
   if (is.null(unlist(criteria))) {
     criteria$threshold_max <- 0.05
   }
@@ -47,7 +65,8 @@ pvalue_selection <- function(result, k_lowest = NULL, percentile = NULL, thresho
 fdr_selection <- function(result, fdr, fdr_control = "bhq") {
   check_between(fdr, "fdr")
   check_choice(fdr_control, "fdr_control", c("bhq", "bhy"))
-  stats::p.adjust(selection_values(result, "p_value"), c(bhq = "BH", bhy = "BY")[[fdr_control]]) <= fdr
+  stats::p.adjust(selection_values(result, "p_value"), c(bhq = "BH", bhy = "BY")[[fdr_control]]) <=
+    fdr
 }
 
 #' @rdname importance_selection
@@ -62,11 +81,12 @@ fwer_selection <- function(result, fwer, procedure = "bonferroni") {
 selection_values <- function(result, column) {
   result_info(result)
   if (is.null(result[[column]])) {
-    stop_pfi("no_test", c(
+    stop_pfi(
+      "no_test",
       "{.arg result} has no p-values, because no test was run.",
       i = "To test whether a feature matters given the others, use {.fn CFI}.",
       i = "To test whether this model leans on it, set {.arg statistical_test} in {.fn PFI}."
-    ))
+    )
   }
   losses <- unique(loss_labels(result))
   if (length(losses) > 1) {
@@ -93,7 +113,8 @@ select_by <- function(values, ranks, criteria) {
   } else if (!is_number(limit)) {
     stop_argument(name, "a number", limit)
   }
-  switch(name,
+  switch(
+    name,
     threshold_max = values < limit,
     threshold_min = values > limit,
     percentile = ranks <= ceiling((length(values) - 1) * limit / 100 - 1e-9),

@@ -15,8 +15,11 @@ as_sobol <- function(result, normalise = TRUE) {
   info <- result_info(result)
   check_flag(normalise, "normalise")
   if (!info$method %in% c("CFI", "LOCO") || info$scale != loss_scale) {
-    stop_pfi("argument", "{.arg result} must be a loss increase from {.fn CFI} or {.fn LOCO}, not
-                          the {info$scale} from {.fn {info$method}}.")
+    stop_pfi(
+      "argument",
+      "{.arg result} must be a loss increase from {.fn CFI} or {.fn LOCO}, not the {info$scale}
+       from {.fn {info$method}}."
+    )
   }
   others <- intersect(result$loss, info$losses$loss[info$losses$kernel != "mse"])
   if (length(others) > 0) {
@@ -24,7 +27,11 @@ as_sobol <- function(result, normalise = TRUE) {
   }
   # The best constant's squared error is the variance.
   divisors <- (if (info$method == "CFI") 2 else 1) * if (normalise) info$losses$constant else 1
-  rescale_result(result, 1 / divisors, if (normalise) sobol_scale else "total Sobol index, unnormalised")
+  rescale_result(
+    result,
+    1 / divisors,
+    if (normalise) sobol_scale else "total Sobol index, unnormalised"
+  )
 }
 
 loss_scale <- "loss increase"
@@ -35,7 +42,10 @@ rescale_result <- function(result, factors, scale) {
   info <- result_info(result)
   factors <- rep_len(factors, nrow(info$index))
   own <- factors[result_positions(result)]
-  for (name in intersect(c("importance", "mc_error", "std_error", "conf_low", "conf_high"), names(result))) {
+  for (name in intersect(
+    c("importance", "mc_error", "std_error", "conf_low", "conf_high"),
+    names(result)
+  )) {
     result[[name]] <- result[[name]] * own
   }
   for (name in intersect(c("by_permutation", "by_row", "by_fold"), names(info))) {

@@ -32,8 +32,10 @@ run_test <- function(test, values) {
   }
   p <- if (is.list(answer)) answer$p.value else answer
   if (!is_number(p) || p < 0 || p > 1) {
-    stop_pfi("argument", "{.arg statistical_test} must return a p-value or an {.cls htest},
-                          not {describe(answer)}.")
+    stop_pfi(
+      "argument",
+      "{.arg statistical_test} must return a p-value or an {.cls htest}, not {describe(answer)}."
+    )
   }
   unname(p)
 }

@@ -43,6 +43,12 @@ rebuild_frame <- function(columns, rows, like) {
   vctrs::vec_restore(vctrs::new_data_frame(columns, n = as.integer(rows)), like)
 }
 
+# A data frame of the named columns in `...` that are not NULL, all of one length.
+quick_frame <- function(...) {
+  columns <- list(...)
+  vctrs::new_data_frame(columns[!vapply(columns, is.null, logical(1))])
+}
+
 # The columns of a data frame, as a bare named list.
 frame_columns <- function(X) {
   .subset(X, seq_along(X))
@@ -56,9 +62,9 @@ take_rows <- function(X, rows) {
     return(X[rows, , drop = FALSE])
   }
   taken <- X[rows, , drop = FALSE]
-  others <- attributes(X)[setdiff(names(attributes(X)), c("dim", "dimnames", "tsp"))]
-  attributes(taken) <- c(list(dim = dim(taken)), others)
-  colnames(taken) <- colnames(X)
+  others <- attributes(X)[!names(attributes(X)) %in% c("dim", "dimnames", "tsp")]
+  names <- if (!is.null(colnames(X))) list(NULL, colnames(X))
+  attributes(taken) <- c(list(dim = dim(taken), dimnames = names), others)
   taken
 }
 
@@ -98,6 +104,9 @@ value_keys <- function(X, positions) {
     }
     values
   })
+  if (length(columns) == 1) {
+    return(vctrs::vec_group_id(columns[[1]]))
+  }
   names(columns) <- sprintf("column_%d", seq_along(columns))
   vctrs::vec_group_id(vctrs::new_data_frame(columns, n = nrow(X)))
 }
@@ -105,9 +114,17 @@ value_keys <- function(X, positions) {
 # The bytes that a row takes once a model has expanded its factors to dummies.
 row_bytes <- function(X) {
   width <- if (is.data.frame(X)) {
-    sum(vapply(frame_columns(X), function(values) {
-      max(NCOL(values), if (is.character(values)) vctrs::vec_unique_count(values), nlevels(values))
-    }, numeric(1)))
+    sum(vapply(
+      frame_columns(X),
+      function(values) {
+        max(
+          NCOL(values),
+          if (is.character(values)) vctrs::vec_unique_count(values),
+          nlevels(values)
+        )
+      },
+      numeric(1)
+    ))
   } else if (is_sparse(X)) {
     1 + 4 * length(X@x) / nrow(X)
   } else {
@@ -132,8 +149,11 @@ numeric_matrix <- function(X) {
 # Any container as a plain data frame with the given column `names`.
 plain_frame <- function(X, positions = seq_len(ncol(X)), names = column_names(X)[positions]) {
   if (is_sparse(X)) {
-    stop_pfi("data", "This needs a data frame or a dense matrix, but {.arg X} is sparse,
-                      and pfi never makes it dense.")
+    stop_pfi(
+      "data",
+      "This needs a data frame or a dense matrix, but {.arg X} is sparse, and pfi never makes it
+       dense."
+    )
   }
   columns <- stats::setNames(columns_at(X, positions), names)
   vctrs::new_data_frame(columns, n = nrow(X))

@@ -25,19 +25,30 @@ prediction_shape <- function(prediction) {
 
 numeric_target <- function(y, prediction, method) {
   if (is.factor(prediction)) {
-    stop_pfi("prediction", "The model predicts classes, but {.arg y} holds several numeric outcomes.")
+    stop_pfi(
+      "prediction",
+      "The model predicts classes, but {.arg y} holds several numeric outcomes."
+    )
   }
   if (NCOL(prediction) != NCOL(y)) {
-    stop_pfi("prediction", "The model gives {NCOL(prediction)} prediction{?s} for each row,
-                            but {.arg y} has {NCOL(y)} outcome{?s}.")
+    stop_pfi(
+      "prediction",
+      "The model gives {NCOL(prediction)} prediction{?s} for each row, but {.arg y} has {NCOL(y)}
+       outcome{?s}."
+    )
   }
-  truth <- lapply(seq_len(NCOL(y)), function(column) as.double(if (is.matrix(y)) y[, column] else y))
-  by_name <- !is.null(colnames(y)) && setequal(colnames(y), colnames(prediction)) &&
+  truth <- lapply(seq_len(NCOL(y)), function(column) {
+    as.double(if (is.matrix(y)) y[, column] else y)
+  })
+  by_name <- !is.null(colnames(y)) &&
+    setequal(colnames(y), colnames(prediction)) &&
     !anyDuplicated(colnames(y))
   list(
     form = if (method == "decision_function") "decision" else "value",
-    truth = truth, y = truth,
-    outputs = if (is.matrix(y)) column_names(y), columns = if (by_name) colnames(y)
+    truth = truth,
+    y = truth,
+    outputs = if (is.matrix(y)) column_names(y),
+    columns = if (by_name) colnames(y)
   )
 }
 
@@ -50,7 +61,8 @@ is_classification <- function(y, prediction, adapter, method, wants_classes) {
     return(!(is.logical(y) && is_regression) || wants_classes)
   }
   is_whole_numbers <- all(unlabel(y) == trunc(unlabel(y)))
-  is.factor(prediction) || (!is.null(adapter$classes) && (method != "function" || is_whole_numbers)) ||
+  is.factor(prediction) ||
+    (!is.null(adapter$classes) && (method != "function" || is_whole_numbers)) ||
     (is_whole_numbers && (wants_classes || (is.matrix(prediction) && !is_regression)))
 }
 
@@ -58,23 +70,30 @@ survival_target <- function(y, prediction, adapter, method) {
   if (!identical(attr(y, "type"), "right")) {
     stop_pfi("outcome", "{.arg y} must be right-censored, not of type {.val {attr(y, 'type')}}.")
   }
-  if (!is.numeric(prediction) || is.matrix(prediction) || (!adapter$known && method != "function")) {
-    stop_pfi("prediction", c(
+  if (
+    !is.numeric(prediction) || is.matrix(prediction) || (!adapter$known && method != "function")
+  ) {
+    stop_pfi(
+      "prediction",
       "A Surv outcome needs one risk score for each row, higher for an earlier event.",
       i = "Give {.code method = function(estimator, X)} that returns it."
-    ))
+    )
   }
   list(
     form = if (method == "decision_function") "decision" else "value",
-    truth = list(as.double(unclass(y)[, 1])), events = as.double(unclass(y)[, 2]), y = list(y)
+    truth = list(as.double(unclass(y)[, 1])),
+    events = as.double(unclass(y)[, 2]),
+    y = list(y)
   )
 }
 
 # A prediction in the form that the core reads: a numeric vector, output after output.
 encode_prediction <- function(prediction, target) {
   if (!identical(prediction_shape(prediction), target$shape)) {
-    stop_pfi("prediction", "The model's predictions changed in type or width between calls,
-                            to {describe(prediction)}.")
+    stop_pfi(
+      "prediction",
+      "The model's predictions changed in type or width between calls, to {describe(prediction)}."
+    )
   }
   if (target$form == "class") {
     return(class_codes(prediction, target$classes))

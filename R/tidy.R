@@ -24,13 +24,19 @@ generics::glance
 #' confint(result, level = 0.9)
 #' summary(result)
 #' @export
-tidy.pfi_result <- function(x, conf.level = 0.95, ...) { # nolint: object_name_linter.
+tidy.pfi_result <- function(x, conf.level = 0.95, ...) {
   bounds <- unname(stats::confint(x, level = conf.level))
   has_test <- !is.null(x[["p_value"]])
   vctrs::data_frame(
-    term = x$feature, loss = x$loss, output = x[["output"]], estimate = x$importance,
-    std.error = x$std_error, statistic = if (has_test) x$importance / x$std_error,
-    p.value = x[["p_value"]], conf.low = bounds[, 1], conf.high = bounds[, 2]
+    term = x$feature,
+    loss = x$loss,
+    output = x[["output"]],
+    estimate = x$importance,
+    std.error = x$std_error,
+    statistic = if (has_test) x$importance / x$std_error,
+    p.value = x[["p_value"]],
+    conf.low = bounds[, 1],
+    conf.high = bounds[, 2]
   )
 }
 
@@ -40,11 +46,18 @@ glance.pfi_result <- function(x, ...) {
   info <- result_info(x, "x", intact = FALSE)
   losses <- info$losses
   vctrs::data_frame(
-    method = info$method, loss = losses$loss, output = losses[["output"]],
-    baseline = losses$baseline, constant = losses$constant, nobs = as.integer(info$n_rows),
-    n_dropped = as.integer(info$n_dropped), df = info$df,
-    n_permutations = as.double(info$n_permutations %||% NA), scale = info$scale,
-    engine = info$engine, engine_reason = info$engine_reason %||% NA_character_
+    method = info$method,
+    loss = losses$loss,
+    output = losses[["output"]],
+    baseline = losses$baseline,
+    constant = losses$constant,
+    nobs = as.integer(info$n_rows),
+    n_dropped = as.integer(info$n_dropped),
+    df = info$df,
+    n_permutations = as.double(info$n_permutations %||% NA),
+    scale = info$scale,
+    engine = info$engine,
+    engine_reason = info$engine_reason %||% NA_character_
   )
 }
 
@@ -74,7 +87,10 @@ confint.pfi_result <- function(object, parm, level = 0.95, ...) {
 #' @export
 summary.pfi_result <- function(object, ...) {
   result_info(object, "object")
-  structure(list(result = object, runs = glance(object), estimates = tidy(object)), class = "pfi_summary")
+  structure(
+    list(result = object, runs = glance(object), estimates = tidy(object)),
+    class = "pfi_summary"
+  )
 }
 
 #' @export
@@ -82,18 +98,32 @@ print.pfi_summary <- function(x, ...) {
   result <- x$result
   print(result, ...)
   by_loss <- split(as.data.frame(result), factor(loss_labels(result), unique(loss_labels(result))))
-  lines <- Map(function(rows, label) {
-    noise <- stats::median(rows[["mc_error"]] / rows$std_error, na.rm = TRUE)
-    c(
-      if (!anyNA(rows$std_error)) {
-        paste0(label, ": ", sum(rows$conf_low > 0), " of ", nrow(rows), " intervals lie above zero.")
-      },
-      if (isTRUE(noise > 0)) {
-        paste0("The permutations' own error is typically ", round(100 * noise),
-               "% of the standard error; only that part falls as they are added.")
-      }
-    )
-  }, by_loss, names(by_loss))
+  lines <- Map(
+    function(rows, label) {
+      noise <- stats::median(rows[["mc_error"]] / rows$std_error, na.rm = TRUE)
+      c(
+        if (!anyNA(rows$std_error)) {
+          paste0(
+            label,
+            ": ",
+            sum(rows$conf_low > 0),
+            " of ",
+            nrow(rows),
+            " intervals lie above zero."
+          )
+        },
+        if (isTRUE(noise > 0)) {
+          paste0(
+            "The permutations' own error is typically ",
+            round(100 * noise),
+            "% of the standard error; only that part falls as they are added."
+          )
+        }
+      )
+    },
+    by_loss,
+    names(by_loss)
+  )
   writeLines(c("", wrap_lines(unlist(lines))))
   invisible(x)
 }

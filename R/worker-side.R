@@ -24,8 +24,11 @@ run_task <- function(key, task) {
     }
   }
   outcome <- tryCatch(
-    withCallingHandlers(list(value = built_runner(setup)(task)),
-                        warning = keep("muffleWarning"), message = keep("muffleMessage")),
+    withCallingHandlers(
+      list(value = built_runner(setup)(task)),
+      warning = keep("muffleWarning"),
+      message = keep("muffleMessage")
+    ),
     error = function(error) list(error = error)
   )
   c(outcome, list(conditions = conditions))
@@ -43,19 +46,35 @@ local_worker <- function(setup, frame = parent.frame()) {
   load_packages(NULL, rev(setup$needs$attached))
   rlang::local_bindings(!!!setup$needs$globals, .env = globalenv(), .frame = frame)
   rlang::local_bindings(active = TRUE, .env = worker, .frame = frame)
-  rlang::local_options(!!!setup$options, ranger.num.threads = 1, cli.progress_show_after = Inf, .frame = frame)
-  if (isNamespaceLoaded("lightgbm")) lightgbm::setLGBMthreads(1)
-  if (isNamespaceLoaded("xgboost")) xgboost::xgb.set.config(nthread = 1)
+  rlang::local_options(
+    !!!setup$options,
+    ranger.num.threads = 1,
+    cli.progress_show_after = Inf,
+    .frame = frame
+  )
+  if (isNamespaceLoaded("lightgbm")) {
+    lightgbm::setLGBMthreads(1)
+  }
+  if (isNamespaceLoaded("xgboost")) {
+    xgboost::xgb.set.config(nthread = 1)
+  }
   if (isNamespaceLoaded("data.table")) data.table::setDTthreads(1)
 }
 
 # The user's functions, formulas and models in a method `object`, and its `adapter`'s packages.
 user_code <- function(object, adapter = NULL) {
   list(
-    parts = c(object[c("learner", "method")], object$loss, object$sampler_learners,
-              if (!is.null(adapter)) c(adapter[method_names], list(try_quietly(stats::formula(object$estimator))))),
+    parts = c(
+      object[c("learner", "method")],
+      object$loss,
+      object$sampler_learners,
+      if (!is.null(adapter)) {
+        c(adapter[method_names], list(try_quietly(stats::formula(object$estimator))))
+      }
+    ),
     classes = c(class(object$estimator), class(object$learner)),
-    packages = adapter$packages, attached = adapter$attached
+    packages = adapter$packages,
+    attached = adapter$attached
   )
 }
 
@@ -77,8 +96,11 @@ code_needs <- function(code) {
     globals <- c(globals, unread)
   }
   attached <- Filter(function(package) any(names %in% names(rlang::pkg_env(package))), .packages())
-  list(globals = globals, attached = c(attached, code$attached),
-       packages = c(code$packages, attached, vapply(homes[!is_own], getNamespaceName, "")))
+  list(
+    globals = globals,
+    attached = c(attached, code$attached),
+    packages = c(code$packages, attached, vapply(homes[!is_own], getNamespaceName, ""))
+  )
 }
 
 # The names that a formula or one of the user's functions may look up, and those of its helpers.
@@ -86,10 +108,17 @@ names_used <- function(part, seen = list()) {
   if (is.language(part)) {
     return(all.names(part))
   }
-  if (!rlang::is_closure(part) || isNamespace(topenv(environment(part))) || rlang::has_length(Filter(function(one) identical(one, part), seen))) {
+  if (
+    !rlang::is_closure(part) ||
+      isNamespace(topenv(environment(part))) ||
+      rlang::has_length(Filter(function(one) identical(one, part), seen))
+  ) {
     return(NULL)
   }
-  names <- setdiff(c(all.names(body(part)), unlist(lapply(formals(part), all.names))), names(formals(part)))
+  names <- setdiff(
+    c(all.names(body(part)), unlist(lapply(formals(part), all.names))),
+    names(formals(part))
+  )
   helpers <- if (!identical(environment(part), globalenv())) {
     mget(names, environment(part), "function", ifnotfound = list(NULL), inherits = TRUE)
   }

@@ -21,18 +21,25 @@ task_queue <- function(runner, shared, code, frame = parent.frame()) {
   pending <- list()
   close <- function() {
     lapply(pending, mirai::stop_mirai)
-    if (daemon_count() > 0) mirai::everywhere(remote(key), .args = list(remote = remote_call("forget_runner"), key = key))
+    if (daemon_count() > 0) {
+      do.call(mirai::everywhere, remote_call("forget_runner", key))
+    }
   }
   do.call(on.exit, list(as.call(list(close)), add = TRUE), envir = frame)
-  setup <- list(key = key, runner = runner, shared = shared, needs = code_needs(code),
-                options = options()[intersect(c("pfi.memory_mb", "contrasts", "na.action"), names(options()))])
+  setup <- list(
+    key = key,
+    runner = runner,
+    shared = shared,
+    needs = code_needs(code),
+    options = options()[intersect(c("pfi.memory_mb", "contrasts", "na.action"), names(options()))]
+  )
   pending <- unclass(send_setup(setup))
   lapply(pending, await)
   pending <- list()
   list(
     window = 2 * daemon_count(),
     submit = function(task) {
-      handle <- mirai::mirai(remote(key, task), .args = list(remote = remote_call("run_task"), key = key, task = task))
+      handle <- do.call(mirai::mirai, remote_call("run_task", key, task))
       pending <<- c(Filter(mirai::unresolved, pending), list(handle))
       handle
     },
@@ -61,9 +68,18 @@ daemon_count <- function() {
   if (mirai::daemons_set()) mirai::info()[["connections"]] else 0
 }
 
-# A function for daemons that calls this package's function `name`, and carries nothing else.
-remote_call <- function(name) {
-  rlang::new_function(alist(... = ), bquote(asNamespace("pfi")[[.(name)]](...)), baseenv())
+# mirai's arguments for calling this package's function `name` on the values in `...`.
+remote_call <- function(name, ...) {
+  mirai_arguments(
+    rlang::new_function(alist(... = ), bquote(asNamespace("pfi")[[.(name)]](...))),
+    ...
+  )
+}
+
+# `action` travels without its environment.
+mirai_arguments <- function(action, ...) {
+  environment(action) <- baseenv()
+  list(quote(do.call(action, arguments)), .args = list(action = action, arguments = list(...)))
 }
 
 # The set-up travels as bytes, so that namespaces are loaded before the objects that refer to them.
@@ -73,11 +89,12 @@ send_setup <- function(setup) {
     lapply(packages, loadNamespace)
     asNamespace("pfi")$install_runner(unserialize(bytes))
   }
-  environment(receive) <- baseenv()
-  mirai::everywhere(receive(bytes, packages, libraries), .args = list(
-    receive = receive, bytes = serialize(setup, NULL, xdr = FALSE), packages = c("pfi", setup$needs$packages),
-    libraries = c(dirname(getNamespaceInfo("pfi", "path")), .libPaths())
-  ))
+  libraries <- c(dirname(getNamespaceInfo("pfi", "path")), .libPaths())
+  bytes <- serialize(setup, NULL, xdr = FALSE)
+  do.call(
+    mirai::everywhere,
+    mirai_arguments(receive, bytes, c("pfi", setup$needs$packages), libraries)
+  )
 }
 
 # Waits in short sleeps, which Ctrl-C and time limits can break.
@@ -89,14 +106,20 @@ await <- function(handle) {
     if (now - checked > 5) {
       checked <- now
       if (daemon_count() == 0) {
-        stop_pfi("worker", "No mirai daemon is connected. Start some, or call {.code mirai::daemons(0)}.")
+        stop_pfi(
+          "worker",
+          "No mirai daemon is connected. Start some, or call {.code mirai::daemons(0)}."
+        )
       }
     }
   }
   outcome <- handle$data
   if (mirai::is_mirai_error(outcome)) {
-    stop_pfi("worker", c("A mirai daemon could not take the work: {conditionMessage(outcome)}",
-                         i = "Each daemon needs pfi and the model's packages installed."))
+    stop_pfi(
+      "worker",
+      "A mirai daemon could not take the work: {conditionMessage(outcome)}",
+      i = "Each daemon needs pfi and the model's packages installed."
+    )
   }
   if (mirai::is_error_value(outcome)) {
     stop_pfi("worker", "A mirai daemon stopped before it finished; it may have run out of memory.")
@@ -109,6 +132,8 @@ replay <- function(outcome) {
   for (condition in outcome$conditions) {
     if (inherits(condition, "warning")) warning(condition) else message(condition)
   }
-  if (!is.null(outcome$error)) stop(outcome$error)
+  if (!is.null(outcome$error)) {
+    stop(outcome$error)
+  }
   outcome$value
 }

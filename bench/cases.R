@@ -5,20 +5,34 @@ log_error <- function(y, p) -log(pmax(y * p + (1 - y) * (1 - p), 1e-15))
 
 # `...` overrides fields; `arguments` are further ones for pfi.
 new_case <- function(model, test, predict, ..., row_loss = squared_error) {
-  case <- list(model = model, X = test$X, y = test$y, predict = predict, row_loss = row_loss,
-               loss = function(y, p) mean(row_loss(y, p)))
+  case <- list(
+    model = model,
+    X = test$X,
+    y = test$y,
+    predict = predict,
+    row_loss = row_loss,
+    loss = function(y, p) mean(row_loss(y, p))
+  )
   replace(case, ...names(), list(...))
 }
 
 run_pfi <- function(case, ...) {
-  arguments <- c(list(case$model, case$X, case$labels %||% case$y, features_groups = case$groups, ...), case$arguments)
+  arguments <- c(
+    list(case$model, case$X, case$labels %||% case$y, features_groups = case$groups, ...),
+    case$arguments
+  )
   function() suppressMessages(do.call(pfi::pfi_importance, arguments))
 }
 
 # Friedman's first problem. `as` picks the container.
 friedman <- function(rows, columns = 20, as = as.data.frame) {
   X <- matrix(runif(rows * columns), rows, dimnames = list(NULL, paste0("x", seq_len(columns))))
-  y <- 10 * sin(pi * X[, 1] * X[, 2]) + 20 * (X[, 3] - 0.5)^2 + 10 * X[, 4] + 5 * X[, 5] + rnorm(rows)
+  y <- 10 *
+    sin(pi * X[, 1] * X[, 2]) +
+    20 * (X[, 3] - 0.5)^2 +
+    10 * X[, 4] +
+    5 * X[, 5] +
+    rnorm(rows)
   list(X = as(X), y = y)
 }
 
@@ -38,12 +52,30 @@ by_predict <- function(...) function(model, X) as.vector(predict(model, X, ...))
 fitters <- list(
   xgboost = function(train, test, ..., rounds = 300) {
     parameters <- list(max_depth = 6, eta = 0.05, nthread = 2, ...)
-    model <- xgboost::xgb.train(parameters, xgboost::xgb.DMatrix(data.matrix(train$X), label = train$y), rounds)
-    new_case(model, list(X = data.matrix(test$X), y = test$y), function(model, X) predict(model, X), python = "xgboost")
+    model <- xgboost::xgb.train(
+      parameters,
+      xgboost::xgb.DMatrix(data.matrix(train$X), label = train$y),
+      rounds
+    )
+    new_case(
+      model,
+      list(X = data.matrix(test$X), y = test$y),
+      function(model, X) predict(model, X),
+      python = "xgboost"
+    )
   },
   lightgbm = function(train, test, rounds = 300) {
-    parameters <- list(objective = "regression", learning_rate = 0.05, num_threads = 2, verbose = -1)
-    model <- lightgbm::lgb.train(parameters, lightgbm::lgb.Dataset(as.matrix(train$X), label = train$y), rounds)
+    parameters <- list(
+      objective = "regression",
+      learning_rate = 0.05,
+      num_threads = 2,
+      verbose = -1
+    )
+    model <- lightgbm::lgb.train(
+      parameters,
+      lightgbm::lgb.Dataset(as.matrix(train$X), label = train$y),
+      rounds
+    )
     new_case(model, list(X = as.matrix(test$X), y = test$y), by_predict(), python = "lightgbm")
   },
   gbm = function(train, test, rounds = 300) {
@@ -52,7 +84,12 @@ fitters <- list(
   },
   ranger = function(train, test, rounds = 200) {
     model <- ranger::ranger(x = train$X, y = train$y, num.trees = rounds, num.threads = 2)
-    new_case(model, test, function(model, X) predict(model, X, verbose = FALSE)$predictions, python = "forest")
+    new_case(
+      model,
+      test,
+      function(model, X) predict(model, X, verbose = FALSE)$predictions,
+      python = "forest"
+    )
   },
   randomForest = function(train, test, rounds = 200) {
     new_case(randomForest::randomForest(train$X, train$y, ntree = rounds), test, by_predict())
@@ -60,14 +97,23 @@ fitters <- list(
   lm = function(train, test) new_case(lm(y ~ ., joined(train)), test, by_predict(), python = "lm"),
   glm = function(train, test) {
     binary <- if (all(train$y %in% 0:1)) identity else as_binary
-    new_case(glm(y ~ ., binomial, joined(binary(train))), binary(test), by_predict(type = "response"), row_loss = log_error)
+    new_case(
+      glm(y ~ ., binomial, joined(binary(train))),
+      binary(test),
+      by_predict(type = "response"),
+      row_loss = log_error
+    )
   },
   glmnet = function(train, test) {
     model <- glmnet::cv.glmnet(as.matrix(train$X), train$y)
     new_case(model, list(X = as.matrix(test$X), y = test$y), by_predict(), python = "lasso")
   },
   nnet = function(train, test) {
-    new_case(nnet::nnet(y ~ ., joined(train), size = 8, linout = TRUE, trace = FALSE), test, by_predict())
+    new_case(
+      nnet::nnet(y ~ ., joined(train), size = 8, linout = TRUE, trace = FALSE),
+      test,
+      by_predict()
+    )
   },
   svm = function(train, test) {
     model <- e1071::svm(as.matrix(train$X)[1:300, ], train$y[1:300])
@@ -78,7 +124,10 @@ fitters <- list(
       recipes::step_dummy(recipes::all_nominal_predictors()) |>
       recipes::step_zv(recipes::all_predictors()) |>
       recipes::step_normalize(recipes::all_predictors())
-    model <- generics::fit(workflows::workflow(recipe, parsnip::boost_tree("regression", trees = 100)), joined(train))
+    model <- generics::fit(
+      workflows::workflow(recipe, parsnip::boost_tree("regression", trees = 100)),
+      joined(train)
+    )
     new_case(model, test, function(model, X) predict(model, X)$.pred)
   }
 )

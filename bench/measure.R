@@ -25,14 +25,20 @@ resident_mb <- function(field = "VmRSS") {
 # How far resident memory rises during `run()`, in MB. Needs Linux.
 peak_mb <- function(run) {
   gc()
-  if (file.exists("/proc/self/clear_refs")) cat(5, file = "/proc/self/clear_refs")
+  if (file.exists("/proc/self/clear_refs")) {
+    cat(5, file = "/proc/self/clear_refs")
+  }
   before <- resident_mb()
   run()
   resident_mb("VmHWM") - before
 }
 
 milliseconds <- function(seconds) {
-  ifelse(is.na(seconds), "", trimws(formatC(signif(1000 * seconds, 3), format = "fg", big.mark = ",")))
+  ifelse(
+    is.na(seconds),
+    "",
+    trimws(formatC(signif(1000 * seconds, 3), format = "fg", big.mark = ","))
+  )
 }
 
 times <- function(ratio) paste0(signif(ratio, 3 - (ratio < 10) + (ratio < 2)), "x")

@@ -11,52 +11,97 @@ plain <- function(model, predict = by_predict()) function() new_case(model, test
 
 # A loss without per-row values is beyond hstats, which stacks its permutations.
 with_loss <- function(case, name, loss, ...) {
-  replace(case, c("arguments", "loss", "peers"), list(list(loss = name, ...), loss, c("DALEX", "vip")))
+  replace(
+    case,
+    c("arguments", "loss", "peers"),
+    list(list(loss = name, ...), loss, c("DALEX", "vip"))
+  )
 }
 
 cox_case <- function() {
   model <- survival::coxph(survival::Surv(exp(y / 5)) ~ ., data)
   case <- new_case(model, test, by_predict(), labels = survival::Surv(exp(test$y / 5)))
-  with_loss(case, "c_index", function(y, p) survival::concordancefit(case$labels, p, std.err = FALSE)$concordance)
+  with_loss(case, "c_index", function(y, p) {
+    survival::concordancefit(case$labels, p, std.err = FALSE)$concordance
+  })
 }
 
 models <- c(
   sapply(c("lm", "glm", "glmnet", "nnet", "svm", "workflow"), small),
   sapply(c("ranger", "randomForest", "gbm", "xgboost", "lightgbm"), small, rounds = 30),
-  mgcv = plain(mgcv::gam(y ~ s(x1) + s(x2) + s(x3) + x4 + x5 + x6 + x7 + x8 + x9 + x10, data = data)),
+  mgcv = plain(mgcv::gam(
+    y ~ s(x1) + s(x2) + s(x3) + x4 + x5 + x6 + x7 + x8 + x9 + x10,
+    data = data
+  )),
   multinom = function() {
-    new_case(nnet::multinom(y ~ ., labelled, trace = FALSE), binary, by_predict("probs"), row_loss = log_error)
+    new_case(
+      nnet::multinom(y ~ ., labelled, trace = FALSE),
+      binary,
+      by_predict("probs"),
+      row_loss = log_error
+    )
   },
-  ksvm = plain(kernlab::ksvm(y ~ ., data[1:300, ]), function(model, X) as.vector(kernlab::predict(model, X))),
+  ksvm = plain(kernlab::ksvm(y ~ ., data[1:300, ]), function(model, X) {
+    as.vector(kernlab::predict(model, X))
+  }),
   rpart = plain(rpart::rpart(y ~ ., data)),
   coxph = cox_case,
-  parsnip = plain(generics::fit(parsnip::linear_reg(), y ~ ., data), function(model, X) predict(model, X)$.pred),
+  parsnip = plain(generics::fit(parsnip::linear_reg(), y ~ ., data), function(model, X) {
+    predict(model, X)$.pred
+  }),
   caret = plain(caret::train(y ~ ., data, "lm", trControl = caret::trainControl("none"))),
-  mlr3 = plain(mlr3::lrn("regr.rpart")$train(mlr3::as_task_regr(data, "y")), function(model, X) model$predict_newdata(X)$response),
+  mlr3 = plain(mlr3::lrn("regr.rpart")$train(mlr3::as_task_regr(data, "y")), function(model, X) {
+    model$predict_newdata(X)$response
+  }),
   "unknown class (`ppr`)" = plain(ppr(y ~ ., data = data, nterms = 2))
 )
 
 row_losses <- list(
-  mse = squared_error, rmse = squared_error, r2 = squared_error, mae = function(y, p) abs(y - p),
-  pinball = function(y, p) abs(y - p) / 2, poisson_deviance = function(y, p) 2 * (y * log(y / p) - y + p),
+  mse = squared_error,
+  rmse = squared_error,
+  r2 = squared_error,
+  mae = function(y, p) abs(y - p),
+  pinball = function(y, p) abs(y - p) / 2,
+  poisson_deviance = function(y, p) 2 * (y * log(y / p) - y + p),
   gamma_deviance = function(y, p) 2 * (y / p - log(y / p) - 1)
 )
 wrong <- function(y, p) as.double((p > 0.5) != y)
-class_losses <- list(log_loss = log_error, brier = squared_error, error_rate = wrong, accuracy = wrong,
-                     balanced_accuracy = wrong, hinge = function(y, p) pmax(0, 1 - (2 * y - 1) * p))
+class_losses <- list(
+  log_loss = log_error,
+  brier = squared_error,
+  error_rate = wrong,
+  accuracy = wrong,
+  balanced_accuracy = wrong,
+  hinge = function(y, p) pmax(0, 1 - (2 * y - 1) * p)
+)
 by_row <- function(row_loss, name, model) {
   function() {
     shift <- function(data) if (model == "lm") replace(data, "y", list(data$y + 20)) else data
     case <- fitters[[model]](shift(train), shift(test))
-    replace(case, c("arguments", "row_loss", "loss"),
-            list(list(loss = name, engine = "predict"), row_loss, function(y, p) mean(row_loss(y, p))))
+    replace(
+      case,
+      c("arguments", "row_loss", "loss"),
+      list(list(loss = name, engine = "predict"), row_loss, function(y, p) mean(row_loss(y, p)))
+    )
   }
 }
 losses <- c(
-  Map(by_row, row_losses, names(row_losses), "lm"), Map(by_row, class_losses, names(class_losses), "glm"),
-  auc = function() with_loss(small("glm")(), "auc", function(y, p) mean(rank(p)[y == 1]), engine = "predict"),
-  "yardstick `huber_loss`" = function() with_loss(small("lm")(), yardstick::huber_loss, yardstick::huber_loss_vec, engine = "predict"),
-  "written in R" = function() with_loss(small("lm")(), squared_error, function(y, p) mean(squared_error(y, p)), engine = "predict")
+  Map(by_row, row_losses, names(row_losses), "lm"),
+  Map(by_row, class_losses, names(class_losses), "glm"),
+  auc = function() {
+    with_loss(small("glm")(), "auc", function(y, p) mean(rank(p)[y == 1]), engine = "predict")
+  },
+  "yardstick `huber_loss`" = function() {
+    with_loss(small("lm")(), yardstick::huber_loss, yardstick::huber_loss_vec, engine = "predict")
+  },
+  "written in R" = function() {
+    with_loss(
+      small("lm")(),
+      squared_error,
+      function(y, p) mean(squared_error(y, p)),
+      engine = "predict"
+    )
+  }
 )
 
 compare <- function(make) {

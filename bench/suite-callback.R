@@ -24,7 +24,14 @@ report("Through predict(), in ms", cases, function(make) {
   run <- run_pfi(case, engine = "predict")
   own <- seconds(run, 4)
   others <- time_peers(case)
-  c(pfi = milliseconds(own), "Predict only" = milliseconds(predict_only(case)), others$cells,
+  c(
+    pfi = milliseconds(own),
+    "Predict only" = milliseconds(predict_only(case)),
+    others$cells,
     "Speed-up" = times(others$best / own),
-    "Peak MB: pfi, fastest peer" = toString(round(c(peak_mb(run), peak_mb(function() suppressWarnings(others$run()))))))
+    "Peak MB: pfi, fastest peer" = toString(round(c(
+      peak_mb(run),
+      peak_mb(function() suppressWarnings(others$run()))
+    )))
+  )
 })

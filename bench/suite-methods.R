@@ -15,14 +15,18 @@ refitting <- function(learner, predict) {
     train <- friedman(5000)
     test <- friedman(2000)
     alone <- function() {
-      for (kept in c(list(1:20), -(1:20))) predict(learner(train$X[kept], train$y), test$X[kept])
+      for (kept in c(list(1:20), -(1:20))) {
+        predict(learner(train$X[kept], train$y), test$X[kept])
+      }
     }
     run <- function() importance(fit(LOCO(learner), train$X, train$y), test$X, test$y)
     c(seconds(run, 4), "refits and predictions" = seconds(alone, 4))
   }
 }
 
-grow <- function(data, trees, ...) ranger::ranger(x = data$X, y = data$y, num.trees = trees, keep.inbag = TRUE, ...)
+grow <- function(data, trees, ...) {
+  ranger::ranger(x = data$X, y = data$y, num.trees = trees, keep.inbag = TRUE, ...)
+}
 
 cases <- list(
   "CFI, xgboost, 20 features" = conditional(20),
@@ -30,21 +34,30 @@ cases <- list(
   "MDA, 5,000 x 20, 200 trees" = function() {
     data <- friedman(5000)
     forest <- grow(data, 200)
-    added <- seconds(function() grow(data, 200, importance = "permutation"), 6) - seconds(function() grow(data, 200), 6)
+    added <- seconds(function() grow(data, 200, importance = "permutation"), 6) -
+      seconds(function() grow(data, 200), 6)
     c(seconds(function() importance(MDA(forest), data$X, data$y)), "added to ranger's fit" = added)
   },
   "Sobol-MDA, 3,000 x 5, 300 trees" = function() {
     data <- friedman(3000, 5)
     forest <- grow(data, 300)
-    c(seconds(function() importance(SobolMDA(forest), data$X, data$y)), "ranger's fit" = seconds(function() grow(data, 300)))
+    c(
+      seconds(function() importance(SobolMDA(forest), data$X, data$y)),
+      "ranger's fit" = seconds(function() grow(data, 300))
+    )
   },
-  "LOCO, ranger, 30 trees" = refitting(function(X, y) ranger::ranger(x = X, y = y, num.trees = 30), predict),
+  "LOCO, ranger, 30 trees" = refitting(
+    function(X, y) ranger::ranger(x = X, y = y, num.trees = 30),
+    predict
+  ),
   "LOCO, `lm`" = refitting(function(X, y) lm(y ~ ., data.frame(X, y)), predict),
   "`importance_cv()`, ranger, 5,000 x 20" = function() {
     data <- friedman(5000)
     learner <- function(X, y) ranger::ranger(x = X, y = y, num.trees = 100)
-    c(seconds(function() importance_cv(PFI(learner), data$X, data$y)),
-      "five fits" = 5 * seconds(function() learner(data$X[1:4000, ], data$y[1:4000])))
+    c(
+      seconds(function() importance_cv(PFI(learner), data$X, data$y)),
+      "five fits" = 5 * seconds(function() learner(data$X[1:4000, ], data$y[1:4000]))
+    )
   },
   "`feature_dependence()`, 2,000 x 1,000" = function() {
     X <- friedman(2000, 1000)$X
@@ -58,6 +71,9 @@ cases <- list(
 
 report("Other methods, in ms", cases, function(measure) {
   measured <- measure()
-  c(pfi = milliseconds(measured[[1]]), "Compared with" = paste(names(measured)[2], milliseconds(measured[[2]])),
-    "Its time / pfi's" = times(measured[[2]] / measured[[1]]))
+  c(
+    pfi = milliseconds(measured[[1]]),
+    "Compared with" = paste(names(measured)[2], milliseconds(measured[[2]])),
+    "Its time / pfi's" = times(measured[[2]] / measured[[1]])
+  )
 })

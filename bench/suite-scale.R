@@ -8,8 +8,12 @@ report("Two mirai daemons, in ms", sapply(c("nnet", "svm"), on_friedman), functi
   on.exit(mirai::daemons(0))
   run_pfi(case, n_permutations = 1)()
   spread <- seconds(run_pfi(case), 4)
-  c(pfi = milliseconds(spread), "Against one process" = times(serial / spread),
-    "Fastest R peer" = others$label, "Against it" = times(others$best / spread))
+  c(
+    pfi = milliseconds(spread),
+    "Against one process" = times(serial / spread),
+    "Fastest R peer" = others$label,
+    "Against it" = times(others$best / spread)
+  )
 })
 
 large <- list(
@@ -18,7 +22,12 @@ large <- list(
   },
   "1,400 x 7,000, `X %*% b`" = function() {
     product <- function(model, X) X %*% model
-    new_case(runif(7000), friedman(1400, 7000, identity), product, arguments = list(method = product, n_permutations = 2))
+    new_case(
+      runif(7000),
+      friedman(1400, 7000, identity),
+      product,
+      arguments = list(method = product, n_permutations = 2)
+    )
   },
   "1,400 x 7,000, glmnet" = function() {
     data <- friedman(1400, 7000, identity)
@@ -35,41 +44,70 @@ large <- list(
 report("Large jobs", large, function(make) {
   case <- make()
   # A new process, so that memory freed by earlier work cannot hide the peak.
-  measured <- callr::r(function(case) {
-    for (file in c("measure", "cases")) source(file.path("bench", paste0(file, ".R")))
-    lapply(pfi::pfi_adapter(case$model)$packages, loadNamespace)
-    took <- system.time(peak <- peak_mb(run_pfi(case)))[["elapsed"]]
-    c(took, peak)
-  }, list(case))
-  alone <- if (isTRUE(case$has_slice)) predict_only(replace(case, "X", list(case$X[1:4000, ]))) * 250
-  c(Seconds = signif(measured[1], 3), "Extra peak MB" = round(measured[2]),
-    "Against predict only (extrapolated)" = if (is.null(alone)) "" else times(alone / measured[1]))
-})
-
-growing <- list("xgboost" = list("xgboost"), "ranger" = list("ranger"), "`lm`" = list("lm"),
-                "`lm` through `predict()`" = list("lm", engine = "predict"))
-
-report("Time for ten times the size, from 2,000 x 20 and 50 permutations", growing, function(setting) {
-  time <- function(..., n_permutations = 50) {
-    case <- on_friedman(setting[[1]], ...)()
-    seconds(run_pfi(case, engine = setting$engine %||% "auto", n_permutations = n_permutations))
-  }
-  base <- time()
-  c(Rows = times(time(rows = 20000) / base), Features = times(time(columns = 200) / base),
-    Permutations = times(time(n_permutations = 500) / base))
-})
-
-report("Resident MB over repeated calls", list("Native, callback, failing and interrupted in turn" = NULL), function(unused) {
-  case <- fitters$ranger(friedman(500), friedman(500), rounds = 10)
-  stopping <- function(signal) function(model, X) if (nrow(X) > 500) signal() else X$x1
-  calls <- list(
-    run_pfi(case), run_pfi(case, method = function(model, X) X$x1),
-    run_pfi(case, method = stopping(function() stop("failed"))), run_pfi(case, method = stopping(rlang::interrupt))
+  measured <- callr::r(
+    function(case) {
+      for (file in c("measure", "cases")) {
+        source(file.path("bench", paste0(file, ".R")))
+      }
+      lapply(pfi::pfi_adapter(case$model)$packages, loadNamespace)
+      took <- system.time(peak <- peak_mb(run_pfi(case)))[["elapsed"]]
+      c(took, peak)
+    },
+    list(case)
   )
-  after <- function(count) {
-    for (call in rep_len(calls, count)) tryCatch(call(), error = identity, interrupt = identity)
-    gc()
-    round(resident_mb())
+  alone <- if (isTRUE(case$has_slice)) {
+    predict_only(replace(case, "X", list(case$X[1:4000, ]))) * 250
   }
-  c("After 100" = after(100), "After 1,100" = after(1000), "After 2,100" = after(1000))
+  c(
+    Seconds = signif(measured[1], 3),
+    "Extra peak MB" = round(measured[2]),
+    "Against predict only (extrapolated)" = if (is.null(alone)) "" else times(alone / measured[1])
+  )
 })
+
+growing <- list(
+  "xgboost" = list("xgboost"),
+  "ranger" = list("ranger"),
+  "`lm`" = list("lm"),
+  "`lm` through `predict()`" = list("lm", engine = "predict")
+)
+
+report(
+  "Time for ten times the size, from 2,000 x 20 and 50 permutations",
+  growing,
+  function(setting) {
+    time <- function(..., n_permutations = 50) {
+      case <- on_friedman(setting[[1]], ...)()
+      seconds(run_pfi(case, engine = setting$engine %||% "auto", n_permutations = n_permutations))
+    }
+    base <- time()
+    c(
+      Rows = times(time(rows = 20000) / base),
+      Features = times(time(columns = 200) / base),
+      Permutations = times(time(n_permutations = 500) / base)
+    )
+  }
+)
+
+report(
+  "Resident MB over repeated calls",
+  list("Native, callback, failing and interrupted in turn" = NULL),
+  function(unused) {
+    case <- fitters$ranger(friedman(500), friedman(500), rounds = 10)
+    stopping <- function(signal) function(model, X) if (nrow(X) > 500) signal() else X$x1
+    calls <- list(
+      run_pfi(case),
+      run_pfi(case, method = function(model, X) X$x1),
+      run_pfi(case, method = stopping(function() stop("failed"))),
+      run_pfi(case, method = stopping(rlang::interrupt))
+    )
+    after <- function(count) {
+      for (call in rep_len(calls, count)) {
+        tryCatch(call(), error = identity, interrupt = identity)
+      }
+      gc()
+      round(resident_mb())
+    }
+    c("After 100" = after(100), "After 1,100" = after(1000), "After 2,100" = after(1000))
+  }
+)

@@ -11,10 +11,16 @@ repositories <- rep(paste0("file://", file.path(folder, "repository")), 4)
 names(repositories) <- c("CRAN", "BioCsoft", "BioCann", "BioCexp")
 profile <- file.path(folder, "profile.R")
 writeLines(deparse(call("options", repos = repositories)), profile)
-Sys.setenv(R_PROFILE_USER = profile, `_R_CHECK_CRAN_INCOMING_REMOTE_` = "false",
-           `_R_CHECK_SYSTEM_CLOCK_` = "false", PFI_REQUIRE_ALL = "true")
+Sys.setenv(
+  R_PROFILE_USER = profile,
+  `_R_CHECK_CRAN_INCOMING_REMOTE_` = "false",
+  `_R_CHECK_SYSTEM_CLOCK_` = "false",
+  PFI_REQUIRE_ALL = "true"
+)
 
-status <- system2(file.path(R.home("bin"), "R"),
-                  c("CMD", "check", "--as-cran", "--no-manual", "-o", shQuote(folder), shQuote(tarball)))
+status <- system2(
+  file.path(R.home("bin"), "R"),
+  c("CMD", "check", "--as-cran", "--no-manual", "-o", shQuote(folder), shQuote(tarball))
+)
 log <- readLines(file.path(folder, "pfi.Rcheck", "00check.log"))
 quit(status = if (status != 0 || any(grepl("^Status:.*(ERROR|WARNING)", log))) 1 else 0)

@@ -25,14 +25,27 @@ crates <- jsonlite::fromJSON(run("cargo", "metadata", "--locked", "--format-vers
 crates <- crates[!is.na(crates$source), ]
 authors <- vapply(crates$authors, function(names) toString(sub(" *<.*", "", names)), "")
 writeLines(
-  c("The source package includes these Rust crates, in src/rust/vendor.tar.xz.", "",
-    sprintf("%s %s (%s): %s", crates$name, crates$version, crates$license,
-            ifelse(nzchar(authors), authors, paste("the", crates$name, "developers")))),
+  c(
+    "The source package includes these Rust crates, in src/rust/vendor.tar.xz.",
+    "",
+    sprintf(
+      "%s %s (%s): %s",
+      crates$name,
+      crates$version,
+      crates$license,
+      ifelse(nzchar(authors), authors, paste("the", crates$name, "developers"))
+    )
+  ),
   file.path(staging, "inst", "AUTHORS")
 )
 writeLines(
-  c("[source.crates-io]", 'replace-with = "vendored-sources"', "",
-    "[source.vendored-sources]", 'directory = "vendor"'),
+  c(
+    "[source.crates-io]",
+    'replace-with = "vendored-sources"',
+    "",
+    "[source.vendored-sources]",
+    'directory = "vendor"'
+  ),
   "vendor-config.toml"
 )
 run("tar", "cJf", "vendor.tar.xz", "vendor")

@@ -13,7 +13,9 @@ needs <- function(...) {
 mixed_data <- function(rows = 120, seed = 1, missing = FALSE) {
   withr::local_seed(seed)
   data <- data.frame(
-    a = round(rnorm(rows) * 4) / 4, b = runif(rows, 0.5, 3), k = sample(1:6, rows, TRUE),
+    a = round(rnorm(rows) * 4) / 4,
+    b = runif(rows, 0.5, 3),
+    k = sample(1:6, rows, TRUE),
     f = factor(sample(c("u", "v", "w", "x"), rows, TRUE)),
     o = factor(sample(c("lo", "mid", "hi"), rows, TRUE), c("lo", "mid", "hi"), ordered = TRUE)
   )
@@ -57,7 +59,11 @@ friedman <- function(rows, columns = 6, seed = 1) {
 
 # Gaussian features, the first `correlated` of them correlated `rho`, and a linear outcome.
 linear_data <- function(rows, slopes, correlated = 0, rho = 0.9, noise = 1) {
-  X <- matrix(rnorm(rows * length(slopes)), rows, dimnames = list(NULL, paste0("x", seq_along(slopes))))
+  X <- matrix(
+    rnorm(rows * length(slopes)),
+    rows,
+    dimnames = list(NULL, paste0("x", seq_along(slopes)))
+  )
   X[, seq_len(correlated)] <- sqrt(1 - rho) * X[, seq_len(correlated)] + sqrt(rho) * rnorm(rows)
   data.frame(X, y = drop(X %*% slopes) + noise * rnorm(rows))
 }

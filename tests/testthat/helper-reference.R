@@ -1,12 +1,16 @@
 # The definition of the importance, in plain R.
 brute_force <- function(predict, X, y, loss, permutations, groups = colnames(X)) {
   baseline <- loss(y, predict(X))
-  vapply(unname(as.list(groups)), function(columns) {
-    mean(apply(permutations, 2, function(donors) {
-      X[, columns] <- X[donors, columns]
-      loss(y, predict(X)) - baseline
-    }))
-  }, numeric(1))
+  vapply(
+    unname(as.list(groups)),
+    function(columns) {
+      mean(apply(permutations, 2, function(donors) {
+        X[, columns] <- X[donors, columns]
+        loss(y, predict(X)) - baseline
+      }))
+    },
+    numeric(1)
+  )
 }
 
 plain_mse <- function(y, prediction) mean((y - prediction)^2)
@@ -26,15 +30,28 @@ plain_log_loss <- function(y, prediction) {
 
 # Checks a model, with no wrapper, against the definition through a hand-written `predict`.
 # `engine` is what "auto" should pick, and `...` goes to `pfi_importance()`.
-expect_adapter <- function(model, X, y, predict, reference_loss, engine = "predict", ...,
-                           features = mixed_features, tolerance = 1e-9) {
+expect_adapter <- function(
+  model,
+  X,
+  y,
+  predict,
+  reference_loss,
+  engine = "predict",
+  ...,
+  features = mixed_features,
+  tolerance = 1e-9
+) {
   permutations <- some_permutations(nrow(X))
   expected <- brute_force(predict, X, y, reference_loss, permutations, features)
   expect_gt(max(expected), 0)
   for (asked in c("auto", if (engine != "predict") "predict")) {
     result <- pfi_importance(model, X, y, permutations = permutations, engine = asked, ...)
     expect_setequal(result$feature, features)
-    expect_equal(result$importance[match(features, result$feature)], expected, tolerance = tolerance)
+    expect_equal(
+      result$importance[match(features, result$feature)],
+      expected,
+      tolerance = tolerance
+    )
     expect_equal(baseline_loss(result), reference_loss(y, predict(X)), tolerance = tolerance)
     expect_engine(result, if (asked == "auto") engine else "predict")
   }
@@ -46,11 +63,26 @@ expect_engine <- function(result, engine) {
 }
 
 # Checks that the native engine runs, and agrees with the library's own predictions.
-expect_native <- function(model, X, y = NULL, ..., tolerance = 1e-9, engine = "native",
-                          n_permutations = 4, method_of = pfi_importance) {
+expect_native <- function(
+  model,
+  X,
+  y = NULL,
+  ...,
+  tolerance = 1e-9,
+  engine = "native",
+  n_permutations = 4,
+  method_of = pfi_importance
+) {
   run <- function(engine) {
-    suppressMessages(method_of(model, X, y, ..., n_permutations = n_permutations,
-                               random_state = 1, engine = engine))
+    suppressMessages(method_of(
+      model,
+      X,
+      y,
+      ...,
+      n_permutations = n_permutations,
+      random_state = 1,
+      engine = engine
+    ))
   }
   native <- run("auto")
   called <- run("predict")
@@ -63,10 +95,13 @@ expect_native <- function(model, X, y = NULL, ..., tolerance = 1e-9, engine = "n
 in_new_process <- function(code, ..., run = callr::r) {
   needs("callr")
   environment(code) <- globalenv()
-  run(function(code, arguments, loader) {
-    loader()
-    do.call(code, arguments)
-  }, list(code, list(...), package_loader()))
+  run(
+    function(code, arguments, loader) {
+      loader()
+      do.call(code, arguments)
+    },
+    list(code, list(...), package_loader())
+  )
 }
 
 package_loader <- function() {
@@ -74,7 +109,13 @@ package_loader <- function() {
   body <- if (dir.exists(file.path(path, "Meta"))) {
     bquote(library(pfi, lib.loc = .(dirname(path))))
   } else {
-    bquote(pkgload::load_all(.(path), compile = FALSE, quiet = TRUE, helpers = FALSE, export_all = FALSE))
+    bquote(pkgload::load_all(
+      .(path),
+      compile = FALSE,
+      quiet = TRUE,
+      helpers = FALSE,
+      export_all = FALSE
+    ))
   }
   rlang::new_function(NULL, body, globalenv())
 }

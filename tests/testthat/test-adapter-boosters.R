@@ -12,7 +12,12 @@ sparse <- function(matrix) {
 
 boost <- function(y, ..., data = x) {
   parameters <- list(..., max_depth = 3, nthread = 1)
-  xgboost::xgb.train(parameters, xgboost::xgb.DMatrix(data, label = codes(y), nthread = 1), 8, verbose = 0)
+  xgboost::xgb.train(
+    parameters,
+    xgboost::xgb.DMatrix(data, label = codes(y), nthread = 1),
+    8,
+    verbose = 0
+  )
 }
 
 test_that("both xgboost interfaces need no wrapper", {
@@ -24,20 +29,30 @@ test_that("both xgboost interfaces need no wrapper", {
   expect_adapter(model, X, codes(test$two), own, plain_log_loss, "native", tolerance = 1e-5)
   for (outcome in c("two", "three")) {
     model <- xgboost::xgboost(train[mixed_features], train[[outcome]], nrounds = 8, nthreads = 1)
-    suppressMessages(
-      expect_adapter(model, test, test[[outcome]], own, plain_log_loss, "native", tolerance = 1e-5)
-    )
+    suppressMessages(expect_adapter(
+      model,
+      test,
+      test[[outcome]],
+      own,
+      plain_log_loss,
+      "native",
+      tolerance = 1e-5
+    ))
   }
   # The model keeps no levels, so fit() records them.
   fitted <- fit(PFI(model, random_state = 1), train, "three")
-  expect_equal(importance(fitted, transform(test, f = rotate_levels(f)), "three"),
-               importance(fitted, test, "three"))
+  expect_equal(
+    importance(fitted, transform(test, f = rotate_levels(f)), "three"),
+    importance(fitted, test, "three")
+  )
 })
 
 test_that("xgboost's variants are native", {
   needs("xgboost")
   withr::local_seed(1)
-  agrees <- function(model, y, ..., data = X) expect_native(model, data, codes(y), ..., tolerance = 1e-4)
+  agrees <- function(model, y, ..., data = X) {
+    expect_native(model, data, codes(y), ..., tolerance = 1e-4)
+  }
   for (objective in c("reg:absoluteerror", "count:poisson", "reg:tweedie", "reg:squaredlogerror")) {
     agrees(boost(train$count, objective = objective), test$count)
   }
@@ -51,13 +66,26 @@ test_that("xgboost's variants are native", {
     agrees(model, test$three, method = "predict")
   }
   agrees(boost(train$y, booster = "dart", rate_drop = 0.3), test$y)
-  agrees(boost(train$y, num_parallel_tree = 3, subsample = 0.7), test$y, features_groups = list(g = 1:3))
+  agrees(
+    boost(train$y, num_parallel_tree = 3, subsample = 0.7),
+    test$y,
+    features_groups = list(g = 1:3)
+  )
   agrees(boost(train$y, data = sparse(x)), test$y, data = sparse(X))
   agrees(boost(cbind(train$y, train$count)), cbind(test$y, test$count))
   dataset <- function(data, y) xgboost::xgb.DMatrix(data, label = y, nthread = 1)
-  stopped <- xgboost::xgb.train(list(eta = 1, nthread = 1), dataset(x, train$y), 50, verbose = 0,
-                                evals = list(test = dataset(X, test$y)), early_stopping_rounds = 3)
-  expect_lt(xgboost::xgb.attr(stopped, "best_iteration") + 1, xgboost::xgb.get.num.boosted.rounds(stopped))
+  stopped <- xgboost::xgb.train(
+    list(eta = 1, nthread = 1),
+    dataset(x, train$y),
+    50,
+    verbose = 0,
+    evals = list(test = dataset(X, test$y)),
+    early_stopping_rounds = 3
+  )
+  expect_lt(
+    xgboost::xgb.attr(stopped, "best_iteration") + 1,
+    xgboost::xgb.get.num.boosted.rounds(stopped)
+  )
   agrees(stopped, test$y)
   linear <- suppressWarnings(boost(train$y, booster = "gblinear"))
   expect_match(attr(pfi_importance(linear, X, test$y), "pfi")$engine_reason, "linear booster")
@@ -99,8 +127,11 @@ test_that("lightgbm's variants are native", {
   agrees(light(train$y, data = sparse(x)), test$y, data = sparse(X))
   stopped <- lightgbm::lgb.train(
     list(objective = "regression", learning_rate = 1, verbose = -1, num_threads = 1),
-    lightgbm::lgb.Dataset(x, label = train$y), 50, list(test = lightgbm::lgb.Dataset(X, label = test$y)),
-    early_stopping_rounds = 3, verbose = -1
+    lightgbm::lgb.Dataset(x, label = train$y),
+    50,
+    list(test = lightgbm::lgb.Dataset(X, label = test$y)),
+    early_stopping_rounds = 3,
+    verbose = -1
   )
   agrees(stopped, test$y)
   expect_engine(pfi_importance(light(train$y, linear_tree = TRUE), X, test$y), "predict")
@@ -111,14 +142,30 @@ test_that("gbm needs no wrapper, and its variants are native", {
   withr::local_seed(1)
   coded <- function(data) transform(data, two = codes(two))
   grow <- function(outcome, distribution, ..., terms = mixed_features) {
-    suppressWarnings(gbm::gbm(reformulate(terms, outcome), distribution, coded(train), n.trees = 20,
-                              interaction.depth = 3, ...))
+    suppressWarnings(gbm::gbm(
+      reformulate(terms, outcome),
+      distribution,
+      coded(train),
+      n.trees = 20,
+      interaction.depth = 3,
+      ...
+    ))
   }
   own <- function(X, trees = 20) drop(suppressWarnings(predict(model, X, trees, type = "response")))
   model <- grow("y", "gaussian")
   expect_adapter(model, test, test$y, own, plain_mse, "native")
-  expect_adapter(model_options(model, n_trees = 5), test, test$y, function(X) own(X, 5), plain_mse, "native")
-  expect_native(model, transform(test, a = replace(a, 1:9, NaN), f = replace(as.character(f), 5:20, "new")))
+  expect_adapter(
+    model_options(model, n_trees = 5),
+    test,
+    test$y,
+    function(X) own(X, 5),
+    plain_mse,
+    "native"
+  )
+  expect_native(
+    model,
+    transform(test, a = replace(a, 1:9, NaN), f = replace(as.character(f), 5:20, "new"))
+  )
   for (distribution in c("bernoulli", "adaboost")) {
     model <- grow("two", distribution)
     expect_adapter(model, test, codes(test$two), own, plain_log_loss, "native")
@@ -127,7 +174,18 @@ test_that("gbm needs no wrapper, and its variants are native", {
   expect_adapter(model, test, test$three, own, plain_log_loss, "native")
   expect_native(grow("count", "poisson", train.fraction = 0.5, shrinkage = 0.8), test)
   expect_native(grow("y", "laplace", terms = c("log(b)", "a", "f")), test)
-  expect_native(gbm::gbm.fit(x, train$y, distribution = "gaussian", verbose = FALSE), X[, 5:1], test$y)
+  expect_native(
+    gbm::gbm.fit(x, train$y, distribution = "gaussian", verbose = FALSE),
+    X[, 5:1],
+    test$y
+  )
   model <- grow("count", "poisson", terms = c("a", "f", "offset(log(k))"))
-  expect_adapter(model, test, test$count, function(X) own(X) * X$k, plain_mse, features = c("a", "f"))
+  expect_adapter(
+    model,
+    test,
+    test$count,
+    function(X) own(X) * X$k,
+    plain_mse,
+    features = c("a", "f")
+  )
 })

@@ -46,29 +46,66 @@ test_that("randomForest needs no wrapper, and its variants are native", {
   model <- forest(on("y"), train)
   expect_adapter(model, test, test$y, function(X) predict(model, X), plain_mse, "native")
   model <- forest(train[mixed_features], train$three)
-  expect_adapter(model, test, test$three, function(X) predict(model, X, "prob"), plain_log_loss, "native")
+  expect_adapter(
+    model,
+    test,
+    test$three,
+    function(X) predict(model, X, "prob"),
+    plain_log_loss,
+    "native"
+  )
   expect_native(model, test, "three", loss = "error_rate", features_groups = groups)
   model <- forest(on("two"), train, cutoff = c(0.7, 0.3))
-  expect_adapter(model, test, test$two, function(X) predict(model, X), plain_error, "native",
-                 loss = "error_rate")
+  expect_adapter(
+    model,
+    test,
+    test$two,
+    function(X) predict(model, X),
+    plain_error,
+    "native",
+    loss = "error_rate"
+  )
   expect_native(forest(on("y"), train, corr.bias = TRUE), gappy_test)
   expect_native(forest(unname(numeric_part(train)), train$y), unname(numeric_part(test)), test$y)
 })
 
 test_that("rpart needs no wrapper, and follows surrogates natively", {
   needs("rpart")
-  tree <- function(formula, data = gappy_train, ...) rpart::rpart(formula, data, cp = 0.001, xval = 0, ...)
+  tree <- function(formula, data = gappy_train, ...) {
+    rpart::rpart(formula, data, cp = 0.001, xval = 0, ...)
+  }
   model <- tree(on("y"))
-  expect_adapter(model, gappy_test, gappy_test$y, function(X) predict(model, X), plain_mse, "native")
+  expect_adapter(
+    model,
+    gappy_test,
+    gappy_test$y,
+    function(X) predict(model, X),
+    plain_mse,
+    "native"
+  )
   model <- tree(on("three"))
-  expect_adapter(model, gappy_test, test$three, function(X) predict(model, X), plain_log_loss, "native")
+  expect_adapter(
+    model,
+    gappy_test,
+    test$three,
+    function(X) predict(model, X),
+    plain_log_loss,
+    "native"
+  )
   for (usage in 0:2) {
     expect_native(tree(on("y"), usesurrogate = usage), gappy_test, features_groups = groups)
     expect_native(tree(on("two"), train, usesurrogate = usage), test)
   }
   model <- tree(on("two"), parms = list(loss = matrix(c(0, 4, 1, 0), 2)))
-  expect_adapter(model, test, test$two, function(X) predict(model, X, type = "class"), plain_error,
-                 "native", loss = "error_rate")
+  expect_adapter(
+    model,
+    test,
+    test$two,
+    function(X) predict(model, X, type = "class"),
+    plain_error,
+    "native",
+    loss = "error_rate"
+  )
   expect_native(tree(count ~ a + log(b) + f, method = "poisson"), gappy_test)
 })
 
@@ -99,7 +136,10 @@ test_that("a model that predicts otherwise than its trees goes through predict()
   for (variant in c("pfi_test_shifted", "pfi_test_paired")) {
     changed <- structure(model, class = c(variant, "rpart"))
     expect_adapter(changed, test, test$y, function(X) predict(changed, X), plain_mse)
-    expect_error(pfi_importance(changed, test, engine = "native"), "does not reproduce",
-                 class = "pfi_error_native")
+    expect_error(
+      pfi_importance(changed, test, engine = "native"),
+      "does not reproduce",
+      class = "pfi_error_native"
+    )
   }
 })

@@ -13,9 +13,21 @@ test_that("nnet and multinom need no wrapper", {
     model <- net(on(outcome), train)
     expect_adapter(model, test, test[[outcome]], function(X) predict(model, X), plain_log_loss)
     model <- nnet::multinom(on(outcome), train, trace = FALSE)
-    expect_adapter(model, test, test[[outcome]], function(X) predict(model, X, "probs"), plain_log_loss)
-    expect_adapter(model, test, test[[outcome]], function(X) predict(model, X), plain_error,
-                   method = "predict")
+    expect_adapter(
+      model,
+      test,
+      test[[outcome]],
+      function(X) predict(model, X, "probs"),
+      plain_log_loss
+    )
+    expect_adapter(
+      model,
+      test,
+      test[[outcome]],
+      function(X) predict(model, X),
+      plain_error,
+      method = "predict"
+    )
   }
 })
 
@@ -37,8 +49,11 @@ test_that("svm needs no wrapper, whichever class comes first in training", {
   expect_adapter(model, test, test$y, function(X) predict(model, X), plain_mse)
   model <- e1071::svm(numeric_part(train), train$three)
   expect_adapter(model, numeric_part(test), test$three, function(X) predict(model, X), plain_error)
-  expect_error(pfi_importance(model, numeric_part(test), test$three, method = "predict_proba"),
-               "probability = TRUE", class = "pfi_error_method")
+  expect_error(
+    pfi_importance(model, numeric_part(test), test$three, method = "predict_proba"),
+    "probability = TRUE",
+    class = "pfi_error_method"
+  )
   for (rows in list(order(train$two), rev(order(train$two)))) {
     model <- e1071::svm(on("two"), train[rows, ], probability = TRUE)
     shares <- function(X) attr(predict(model, X, probability = TRUE), "probabilities")
@@ -56,7 +71,13 @@ test_that("ksvm needs no wrapper, and its levels are recovered", {
   withr::local_seed(1)
   svm <- function(...) kernlab::ksvm(..., kpar = list(sigma = 0.1))
   model <- svm(numeric_part(train), train$y)
-  expect_adapter(model, numeric_part(test), test$y, function(X) kernlab::predict(model, X), plain_mse)
+  expect_adapter(
+    model,
+    numeric_part(test),
+    test$y,
+    function(X) kernlab::predict(model, X),
+    plain_mse
+  )
   model <- svm(on("two"), train, prob.model = TRUE)
   typed <- function(type) function(X) kernlab::predict(model, X, type = type)
   expect_adapter(model, test, test$two, typed("probabilities"), plain_log_loss)
@@ -65,7 +86,17 @@ test_that("ksvm needs no wrapper, and its levels are recovered", {
 
   model <- svm(y ~ a + two + f, train)
   rotated <- transform(test, f = rotate_levels(f), two = rotate_levels(two))
-  expect_adapter(model, rotated, test$y, features = c("a", "two", "f"), plain_mse, predict = function(X) {
-    kernlab::predict(model, transform(X, f = factor(f, levels(test$f)), two = factor(two, c("no", "yes"))))
-  })
+  expect_adapter(
+    model,
+    rotated,
+    test$y,
+    features = c("a", "two", "f"),
+    plain_mse,
+    predict = function(X) {
+      kernlab::predict(
+        model,
+        transform(X, f = factor(f, levels(test$f)), two = factor(two, c("no", "yes")))
+      )
+    }
+  )
 })

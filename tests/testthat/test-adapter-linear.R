@@ -10,14 +10,26 @@ test_that("lm and glm need no wrapper", {
   top <- function(X) ifelse(response(model)(X) > 0.5, "yes", "no")
   expect_adapter(model, test, test$two, top, plain_error, "native", loss = "error_rate")
   hinge <- function(y, link) mean(pmax(0, 1 - ifelse(y == "yes", 1, -1) * link))
-  expect_adapter(model, test, test$two, function(X) predict(model, X), hinge, "native",
-                 method = "decision_function")
+  expect_adapter(
+    model,
+    test,
+    test$two,
+    function(X) predict(model, X),
+    hinge,
+    "native",
+    method = "decision_function"
+  )
 })
 
 test_that("every link of the glm families is native", {
   families <- list(
-    two = binomial("probit"), two = binomial("cloglog"), two = binomial("cauchit"),
-    count = poisson(), count = quasipoisson("sqrt"), b = Gamma(), b = inverse.gaussian()
+    two = binomial("probit"),
+    two = binomial("cloglog"),
+    two = binomial("cauchit"),
+    count = poisson(),
+    count = quasipoisson("sqrt"),
+    b = Gamma(),
+    b = inverse.gaussian()
   )
   for (index in seq_along(families)) {
     formula <- reformulate(c("a", "f"), names(families)[index])
@@ -27,20 +39,36 @@ test_that("every link of the glm families is native", {
 
 test_that("splines, transformed terms and any contrasts are native", {
   degree <- 2
-  expect_native(lm(y ~ poly(a, degree) + splines::ns(b, 3) + log(b) + factor(k) + I(a > 0), train), test)
+  expect_native(
+    lm(y ~ poly(a, degree) + splines::ns(b, 3) + log(b) + factor(k) + I(a > 0), train),
+    test
+  )
   expect_native(lm(y ~ 0 + f + o + scale(a), train, contrasts = list(o = "contr.sum")), test)
   expect_native(lm(cbind(y, count) ~ a + f + poly(b, 2), train), test)
   train$copy <- train$a
   test$copy <- test$a
   suppressWarnings(expect_native(lm(y ~ a + copy + f, train), test))
-  expect_native(lm(y ~ a + b + f, train), test, features_groups = list(g = c("f", "a"), h = c("a", "b")))
+  expect_native(
+    lm(y ~ a + b + f, train),
+    test,
+    features_groups = list(g = c("f", "a"), h = c("a", "b"))
+  )
 })
 
 test_that("only the features of an interaction go through predict()", {
   model <- lm(y ~ a + b * f + I(k * as.integer(o)), train)
-  expect_native(model, test, engine = "native and predict", loss = c("mse", "mae"), keep_rows = TRUE)
+  expect_native(
+    model,
+    test,
+    engine = "native and predict",
+    loss = c("mse", "mae"),
+    keep_rows = TRUE
+  )
   expect_adapter(model, test, test$y, response(model), plain_mse, "native and predict")
-  expect_error(pfi_importance(lm(y ~ a:b, train), test, engine = "native"), class = "pfi_error_native")
+  expect_error(
+    pfi_importance(lm(y ~ a:b, train), test, engine = "native"),
+    class = "pfi_error_native"
+  )
 })
 
 test_that("glmnet uses one penalty, for every family", {
@@ -50,20 +78,41 @@ test_that("glmnet uses one penalty, for every family", {
   X <- numeric_part(test)
   model <- glmnet::cv.glmnet(x, train$y)
   expect_adapter(model, X, test$y, response(model), plain_mse, "native")
-  expect_adapter(model_options(model, s = "lambda.min"), X, test$y, response(model, s = "lambda.min"),
-                 plain_mse, "native")
+  expect_adapter(
+    model_options(model, s = "lambda.min"),
+    X,
+    test$y,
+    response(model, s = "lambda.min"),
+    plain_mse,
+    "native"
+  )
   model <- glmnet::glmnet(x, train$two, family = "binomial")
   expect_error(pfi_importance(model, X, test$two), "one must be chosen", class = "pfi_error_model")
-  expect_adapter(model_options(model, s = 0.02), X, test$two, response(model, s = 0.02),
-                 plain_log_loss, "native")
+  expect_adapter(
+    model_options(model, s = 0.02),
+    X,
+    test$two,
+    response(model, s = 0.02),
+    plain_log_loss,
+    "native"
+  )
   expect_native(model_options(model, s = 0.02), X, test$two, method = "predict")
   model <- glmnet::glmnet(x, train$three, family = "multinomial", lambda = 0.02)
-  expect_adapter(model, X, test$three, function(X) predict(model, X, type = "response")[, , 1],
-                 plain_log_loss, "native")
+  expect_adapter(
+    model,
+    X,
+    test$three,
+    function(X) drop(predict(model, X, type = "response")),
+    plain_log_loss,
+    "native"
+  )
   expect_native(model, X, test$three, loss = "hinge")
   expect_native(glmnet::glmnet(x, train$count, family = "poisson", lambda = 0.01), X, test$count)
-  expect_native(glmnet::glmnet(x, train$two, family = binomial("probit"), lambda = 0.01), X,
-                as.integer(test$two) - 1)
+  expect_native(
+    glmnet::glmnet(x, train$two, family = binomial("probit"), lambda = 0.01),
+    X,
+    as.integer(test$two) - 1
+  )
   outcomes <- c("y", "count")
   model <- glmnet::glmnet(x, as.matrix(train[outcomes]), family = "mgaussian", lambda = 0.1)
   expect_native(model, X, test[rev(outcomes)])
@@ -80,8 +129,16 @@ test_that("mgcv's smooths are native, and both kinds of offset are applied", {
   inside <- mgcv::gam(count ~ s(a) + f + offset(log(b)), poisson, train)
   outside <- mgcv::gam(count ~ s(a) + f, poisson, train, offset = log(b))
   for (model in list(inside, outside)) {
-    expect_adapter(model, test, test$count, response(inside), plain_mse, "native",
-                   features = c("a", "f"), tolerance = 1e-6)
+    expect_adapter(
+      model,
+      test,
+      test$count,
+      response(inside),
+      plain_mse,
+      "native",
+      features = c("a", "f"),
+      tolerance = 1e-6
+    )
   }
 })
 
@@ -93,11 +150,20 @@ test_that("survival models are scored by concordance", {
   formula <- survival::Surv(time, status) ~ age + sex + ph.ecog
   models <- list(survival::coxph(formula, lung), survival::survreg(formula, lung))
   for (index in 1:2) {
-    discordance <- function(y, value) -survival::concordance(y ~ value, reverse = index == 1)$concordance
+    discordance <- function(y, value) {
+      -survival::concordance(y ~ value, reverse = index == 1)$concordance
+    }
     permutations <- some_permutations(nrow(lung))
     result <- pfi_importance(models[[index]], lung, permutations = permutations)
     linear <- function(X) predict(models[[index]], X, type = "lp")
-    expect_equal(result$importance, brute_force(linear, lung, y, discordance, permutations, features))
-    expect_error(pfi_importance(models[[index]], lung, "time"), "Surv", class = "pfi_error_argument")
+    expect_equal(
+      result$importance,
+      brute_force(linear, lung, y, discordance, permutations, features)
+    )
+    expect_error(
+      pfi_importance(models[[index]], lung, "time"),
+      "Surv",
+      class = "pfi_error_argument"
+    )
   }
 })

@@ -3,7 +3,9 @@ data <- mixed_data()[c("a", "b", "y")]
 # Runs `action` inside a predict call that Rust makes, which the first small calls are not.
 inside_rust <- function(action, ...) {
   method <- function(estimator, X) {
-    if (nrow(X) > nrow(data)) action()
+    if (nrow(X) > nrow(data)) {
+      action()
+    }
     X$a
   }
   pfi_importance(NULL, data, "y", method = method, ...)
@@ -14,7 +16,10 @@ test_that("the user's conditions cross Rust unchanged", {
   expect_identical(tryCatch(inside_rust(function() stop(own)), own_error = identity), own)
   expect_warning(inside_rust(function() warning("careful"), features_groups = "b"), "careful")
   expect_message(inside_rust(function() message("hello"), features_groups = "b"), "hello")
-  expect_identical(withRestarts(inside_rust(function() invokeRestart("leave", 7)), leave = identity), 7)
+  expect_identical(
+    withRestarts(inside_rust(function() invokeRestart("leave", 7)), leave = identity),
+    7
+  )
   calls <- 0
   failing <- function(y, prediction) if ((calls <<- calls + 1) > 5) stop(own) else y - prediction
   expect_error(inside_rust(function() NULL, loss = failing), class = "own_error")
@@ -22,7 +27,10 @@ test_that("the user's conditions cross Rust unchanged", {
 
 test_that("a predict function may itself measure importance", {
   inner <- function() pfi_importance(lm(y ~ a, data), data, n_permutations = 2)
-  expect_identical(inside_rust(inner, random_state = 1), inside_rust(function() NULL, random_state = 1))
+  expect_identical(
+    inside_rust(inner, random_state = 1),
+    inside_rust(function() NULL, random_state = 1)
+  )
 })
 
 test_that("what a predict function keeps is never rewritten", {
@@ -33,7 +41,10 @@ test_that("what a predict function keeps is never rewritten", {
       copies[[length(copies) + 1]] <<- unserialize(serialize(X, NULL))
       X[, 1]
     }
-    withr::with_options(list(pfi.memory_mb = 0.1), pfi_importance(NULL, X, data$y, method = keeping))
+    withr::with_options(
+      list(pfi.memory_mb = 0.1),
+      pfi_importance(NULL, X, data$y, method = keeping)
+    )
     expect_gt(length(kept), 10)
     expect_identical(kept, copies)
   }
@@ -55,7 +66,9 @@ test_that("Ctrl-C and time limits stop a long native run", {
   })
   withr::defer(process$kill())
   deadline <- Sys.time() + 60
-  while (!file.exists(started) && process$is_alive() && Sys.time() < deadline) Sys.sleep(0.05)
+  while (!file.exists(started) && process$is_alive() && Sys.time() < deadline) {
+    Sys.sleep(0.05)
+  }
   Sys.sleep(1)
   process$interrupt()
   process$wait(20000)
@@ -71,7 +84,11 @@ test_that("a forked child can run after its parent has", {
 })
 
 test_that("long runs show a progress bar", {
-  withr::local_options(cli.progress_show_after = 0, cli.dynamic = FALSE, cli.progress_handlers_only = "cli")
+  withr::local_options(
+    cli.progress_show_after = 0,
+    cli.dynamic = FALSE,
+    cli.progress_handlers_only = "cli"
+  )
   expect_match(capture_messages(inside_rust(function() NULL)), "Scoring", all = FALSE)
 })
 
@@ -79,12 +96,26 @@ test_that("the boundary survives a collection at every allocation", {
   skip_on_cran()
   runs <- function(data, torture) {
     if (torture) {
-      suppressMessages(trace("core_callback_importance", quote(gctorture(TRUE)), exit = quote(gctorture(FALSE)),
-                             print = FALSE, where = asNamespace("pfi")))
+      suppressMessages(trace(
+        "core_callback_importance",
+        quote(gctorture(TRUE)),
+        exit = quote(gctorture(FALSE)),
+        print = FALSE,
+        where = asNamespace("pfi")
+      ))
     }
     losses <- list("mse", function(y, prediction) abs(y - prediction))
-    pfi::pfi_importance(NULL, data, "y", loss = losses, method = function(estimator, X) X$a,
-                        features_groups = "a", n_permutations = 1, random_state = 1, keep_rows = TRUE)
+    pfi::pfi_importance(
+      NULL,
+      data,
+      "y",
+      loss = losses,
+      method = function(estimator, X) X$a,
+      features_groups = "a",
+      n_permutations = 1,
+      random_state = 1,
+      keep_rows = TRUE
+    )
   }
   # Collections are slow in this process, with all its packages.
   expect_identical(in_new_process(runs, data[1:6, ], TRUE), runs(data[1:6, ], FALSE))
@@ -94,15 +125,23 @@ test_that("importance() works beside ranger's and randomForest's in any load ord
   needs("ranger", "randomForest")
   for (order in list(c("pfi", "ranger", "randomForest"), c("randomForest", "ranger", "pfi"))) {
     classes <- in_new_process(order = order, function(order) {
-      for (package in setdiff(order, "pfi")) suppressMessages(library(package, character.only = TRUE))
-      forests <- list(ranger = ranger(mpg ~ wt, mtcars, importance = "impurity"),
-                      randomForest = randomForest(mpg ~ wt, mtcars))
-      vapply(order, function(package) {
-        generic <- getExportedValue(package, "importance")
-        theirs <- if (package == "pfi") forests else forests[package]
-        stopifnot(vapply(theirs, function(forest) generic(forest) > 0, TRUE))
-        class(generic(pfi::PFI(forests$ranger), mtcars))[1]
-      }, "")
+      for (package in setdiff(order, "pfi")) {
+        suppressMessages(library(package, character.only = TRUE))
+      }
+      forests <- list(
+        ranger = ranger(mpg ~ wt, mtcars, importance = "impurity"),
+        randomForest = randomForest(mpg ~ wt, mtcars)
+      )
+      vapply(
+        order,
+        function(package) {
+          generic <- getExportedValue(package, "importance")
+          theirs <- if (package == "pfi") forests else forests[package]
+          stopifnot(vapply(theirs, function(forest) generic(forest) > 0, TRUE))
+          class(generic(pfi::PFI(forests$ranger), mtcars))[1]
+        },
+        ""
+      )
     })
     expect_identical(unname(classes), rep("pfi_result", 3))
   }

@@ -10,7 +10,10 @@ test_that("on Strobl's design the methods converge to their known values", {
   expect_close <- function(result, expected) {
     expect_lt(max(abs(result$importance[1:7] - expected) / (expected + 0.05)), 0.04)
   }
-  expect_close(pfi_importance(NULL, data, "y", method = truth, n_permutations = 3), c(50, 50, 8, 0, 50, 50, 8))
+  expect_close(
+    pfi_importance(NULL, data, "y", method = truth, n_permutations = 3),
+    c(50, 50, 8, 0, 50, 50, 8)
+  )
   conditional <- cfi_importance(NULL, data, "y", method = truth, n_permutations = 3)
   expect_close(conditional, 2 * total)
   expect_close(as_sobol(conditional, normalise = FALSE), total)
@@ -22,10 +25,16 @@ test_that("on Strobl's design the methods converge to their known values", {
 
 test_that("CFI and LOCO agree with hidimstat", {
   python <- python_answers()$importances
-  score <- function(method) importance(fit(method, python$X_train, python$y_train), python$X, python$y)$importance
+  score <- function(method) {
+    importance(fit(method, python$X_train, python$y_train), python$X, python$y)$importance
+  }
   expect_equal(score(LOCO(linear_learner)), python$loco, tolerance = 1e-8)
   expect_equal(score(CFI(linear_learner, n_permutations = Inf)), python$cfi, tolerance = 0.02)
-  least_squares <- CFI(linear_learner, n_permutations = Inf, imputation_model_continuous = linear_learner)
+  least_squares <- CFI(
+    linear_learner,
+    n_permutations = Inf,
+    imputation_model_continuous = linear_learner
+  )
   expect_equal(score(least_squares), python$cfi, tolerance = 0.01)
 })
 
@@ -48,17 +57,32 @@ drawn_rows <- function(X, feature, ...) {
     seen <<- X
     seq_len(nrow(X))
   }
-  cfi_importance(NULL, X, seq_len(nrow(X)), method = spy, features_groups = feature, n_permutations = 1,
-                 random_state = 1, ...)
+  cfi_importance(
+    NULL,
+    X,
+    seq_len(nrow(X)),
+    method = spy,
+    features_groups = feature,
+    n_permutations = 1,
+    random_state = 1,
+    ...
+  )
   seen
 }
 
 test_that("draws keep the type, the missing values and the dependence of a column", {
   withr::local_seed(1)
   x <- rnorm(1000)
-  X <- data.frame(x, square = x^2 + rnorm(1000, sd = 0.2), count = rpois(1000, 30), flag = runif(1000) < 0.3,
-                  day = as.Date("2020-01-01") + 1:1000, gap = replace(rnorm(1000), 1:100, NA),
-                  text = sample(c("p", "q", NA), 1000, TRUE), same = 1)
+  X <- data.frame(
+    x,
+    square = x^2 + rnorm(1000, sd = 0.2),
+    count = rpois(1000, 30),
+    flag = runif(1000) < 0.3,
+    day = as.Date("2020-01-01") + 1:1000,
+    gap = replace(rnorm(1000), 1:100, NA),
+    text = sample(c("p", "q", NA), 1000, TRUE),
+    same = 1
+  )
   for (name in names(X)) {
     drawn <- drawn_rows(X, name)
     expect_identical(drawn[0, ], X[0, ])
@@ -77,9 +101,14 @@ test_that("a user's learner can capture an interaction", {
   X <- data.frame(a = rnorm(400), b = rnorm(400))
   X$product <- X$a * X$b + rnorm(400, sd = 0.1)
   X$sign <- factor(X$a * X$b + rnorm(400, sd = 0.1) > 0)
-  drawn <- drawn_rows(X, list(both = c("product", "sign")),
-                      imputation_model_continuous = function(X, y) lm(y ~ .^2, data.frame(X, y)),
-                      imputation_model_categorical = function(X, y) suppressWarnings(glm(y ~ .^2, binomial, data.frame(X, y))))
+  drawn <- drawn_rows(
+    X,
+    list(both = c("product", "sign")),
+    imputation_model_continuous = function(X, y) lm(y ~ .^2, data.frame(X, y)),
+    imputation_model_categorical = function(X, y) {
+      suppressWarnings(glm(y ~ .^2, binomial, data.frame(X, y)))
+    }
+  )
   expect_lt(sd(drawn$product - X$a * X$b), 0.15)
   expect_gt(mean(drawn$sign == X$sign), 0.8)
 })
@@ -97,7 +126,11 @@ test_that("CFI gives the same answer on every engine, column order and memory bu
   agrees(lm(y ~ a + log(b) + k + f + o, train), test, engine = "native and predict")
   agrees(ranger::ranger(formula, gappy, num.trees = 9), gappy)
   agrees(gbm::gbm(formula, "gaussian", gappy), gappy[1:40, ], n_permutations = Inf)
-  agrees(xgboost::xgboost(numeric_part(train), train$y, nrounds = 9), cbind(numeric_part(gappy), y = gappy$y), tolerance = 1e-4)
+  agrees(
+    xgboost::xgboost(numeric_part(train), train$y, nrounds = 9),
+    cbind(numeric_part(gappy), y = gappy$y),
+    tolerance = 1e-4
+  )
 
   fitted <- fit(CFI(lm(formula, train), random_state = 1), train)
   expected <- importance(fitted, test)
@@ -109,7 +142,13 @@ test_that("CFI gives the same answer on every engine, column order and memory bu
 test_that("CFI copes with more features than rows", {
   withr::local_seed(1)
   data <- linear_data(40, c(3, rep(0, 99)))
-  result <- cfi_importance(NULL, data, "y", method = function(estimator, X) 3 * X$x1, n_permutations = 10)
+  result <- cfi_importance(
+    NULL,
+    data,
+    "y",
+    method = function(estimator, X) 3 * X$x1,
+    n_permutations = 10
+  )
   expect_equal(result$importance[1], 18 * var(data$x1), tolerance = 0.3)
   expect_identical(result$importance[-1], rep(0, 99))
 })
@@ -133,8 +172,13 @@ test_that("LOCO refits workflows, parsnip specs and mlr3 learners", {
   expected <- loco_importance(linear_learner, data, "y")$importance
   spec <- parsnip::linear_reg()
   recipe <- recipes::step_normalize(recipes::recipe(y ~ ., data), a)
-  learners <- list(spec, mlr3::lrn("regr.lm"), workflows::workflow(y ~ ., spec),
-                   workflows::workflow(y ~ a + b + k, spec), workflows::workflow(recipe, spec))
+  learners <- list(
+    spec,
+    mlr3::lrn("regr.lm"),
+    workflows::workflow(y ~ ., spec),
+    workflows::workflow(y ~ a + b + k, spec),
+    workflows::workflow(recipe, spec)
+  )
   for (learner in learners) {
     expect_equal(loco_importance(learner, data, "y")$importance, expected)
   }
@@ -143,6 +187,10 @@ test_that("LOCO refits workflows, parsnip specs and mlr3 learners", {
 test_that("LOCO explains what it needs", {
   expect_error(LOCO(lm(y ~ a, train)), "function\\(X, y\\)", class = "pfi_error_learner")
   naming <- function(X, y) lm(y ~ a + b, data.frame(X, y))
-  expect_error(loco_importance(naming, train[c("a", "b")], train$y), "without a", class = "pfi_error_learner")
+  expect_error(
+    loco_importance(naming, train[c("a", "b")], train$y),
+    "without a",
+    class = "pfi_error_learner"
+  )
   expect_error(loco_importance(linear_learner, train[1:2], train$y, strata = train$f), "strata")
 })

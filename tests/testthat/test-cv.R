@@ -5,7 +5,11 @@ test_that("folds are fitted and scored apart, with the corrected variance", {
   method <- PFI(linear_learner, n_permutations = Inf, statistical_test = "ttest")
   result <- importance_cv(method, data, "y", labels)
   by_fold <- sapply(unique(labels), function(label) {
-    pfi_importance(lm(y ~ ., data[labels != label, ]), data[labels == label, ], n_permutations = Inf)$importance
+    pfi_importance(
+      lm(y ~ ., data[labels != label, ]),
+      data[labels == label, ],
+      n_permutations = Inf
+    )$importance
   })
   expect_equal(importance_by_fold(result)$importance, as.vector(t(by_fold)))
   expect_equal(result$importance, rowMeans(by_fold))
@@ -22,7 +26,10 @@ test_that("drawn folds are seeded, stratified, and keep groups whole", {
   method <- PFI(function(X, y) glm(y ~ ., binomial, data.frame(X, y)), random_state = 1)
   result <- importance_cv(method, data[1:2], rare, keep_rows = TRUE)
   expect_identical(result, importance_cv(method, data[1:2], rare, keep_rows = TRUE))
-  expect_identical(sapply(cv_folds(result), function(fold) sum(rare[fold$test] == "rare")), rep(2L, 5))
+  expect_identical(
+    sapply(cv_folds(result), function(fold) sum(rare[fold$test] == "rare")),
+    rep(2L, 5)
+  )
   expect_setequal(importance_by_row(result)$row, 1:150)
   subject <- rep(1:15, 10)
   grouped <- importance_cv(PFI(linear_learner), cbind(data, subject), "y", cv_groups = "subject")
@@ -37,7 +44,11 @@ test_that("rsample's splits are used as they are", {
   splits <- withr::with_seed(1, rsample::vfold_cv(data, 3, repeats = 2))
   folds <- cv_folds(importance_cv(PFI(linear_learner), data, "y", splits))
   expect_identical(lapply(folds, `[[`, "test"), lapply(splits$splits, rsample::complement))
-  expect_error(importance_cv(PFI(linear_learner), data[-1, ], "y", splits), "149", class = "pfi_error_argument")
+  expect_error(
+    importance_cv(PFI(linear_learner), data[-1, ], "y", splits),
+    "149",
+    class = "pfi_error_argument"
+  )
 })
 
 test_that("a feature that some folds' models leave out scores zero there", {

@@ -8,22 +8,35 @@ test_that("a binomial glm is scored on probabilities, with classes matched by la
   pima <- MASS::Pima.te
   result <- pfi_importance(model, pima, random_state = 1)
   expect_identical(result$loss, c("log_loss", "log_loss"))
-  expect_equal(baseline_loss(result), plain_log_loss(pima$type, predict(model, pima, type = "response")))
+  expect_equal(
+    baseline_loss(result),
+    plain_log_loss(pima$type, predict(model, pima, type = "response"))
+  )
   for (y in list(factor(pima$type, c("Yes", "No")), as.character(pima$type))) {
     expect_identical(score(model, pima, y), as.data.frame(result))
   }
   for (y in list(pima$type == "Yes", as.integer(pima$type == "Yes"))) {
-    expect_message(expect_identical(score(model, pima, y), as.data.frame(result)), class = "pfi_message_classes")
+    expect_message(
+      expect_identical(score(model, pima, y), as.data.frame(result)),
+      class = "pfi_message_classes"
+    )
   }
   expect_error(score(model, pima, pima$type == "No"), "contradict", class = "pfi_error_class")
-  expect_error(score(model, pima, replace(as.character(pima$type), 1, "Maybe")), "Maybe", class = "pfi_error_class")
+  expect_error(
+    score(model, pima, replace(as.character(pima$type), 1, "Maybe")),
+    "Maybe",
+    class = "pfi_error_class"
+  )
 })
 
 test_that("counts of successes and failures are weighted proportions", {
   model <- glm(cbind(ncases, ncontrols) ~ agegp + alcgp, binomial, esoph)
   shares <- fitted(model)
   trials <- esoph$ncases + esoph$ncontrols
-  expect_equal(baseline_loss(pfi_importance(model, esoph)), weighted.mean((esoph$ncases / trials - shares)^2, trials))
+  expect_equal(
+    baseline_loss(pfi_importance(model, esoph)),
+    weighted.mean((esoph$ncases / trials - shares)^2, trials)
+  )
 })
 
 test_that("columns and levels are aligned by name, and extra columns are not scored", {
@@ -31,17 +44,26 @@ test_that("columns and levels are aligned by name, and extra columns are not sco
   withr::local_seed(1)
   x <- numeric_part(train)
   X <- numeric_part(test)
-  for (model in list(xgboost::xgboost(x, train$y, nrounds = 5, nthreads = 1), glmnet::cv.glmnet(x, train$y))) {
+  for (model in list(
+    xgboost::xgboost(x, train$y, nrounds = 5, nthreads = 1),
+    glmnet::cv.glmnet(x, train$y)
+  )) {
     for (engine in c("auto", "predict")) {
       expected <- score(model, X, test$y, engine = engine)
       expect_equal(score(model, X[, 5:1], test$y, engine = engine), expected)
-      expect_equal(score(model, data.frame(id = "r", X[, 5:1], y = test$y), "y", engine = engine), expected)
+      expect_equal(
+        score(model, data.frame(id = "r", X[, 5:1], y = test$y), "y", engine = engine),
+        expected
+      )
     }
   }
   formula <- y ~ a + f + o
   messy <- transform(rev(test), f = rotate_levels(f), o = as.character(o), id = seq_along(a))
-  for (model in list(lm(formula, train), ranger::ranger(formula, train, num.trees = 5),
-                     randomForest::randomForest(train[c("a", "f", "o")], train$y, ntree = 5))) {
+  for (model in list(
+    lm(formula, train),
+    ranger::ranger(formula, train, num.trees = 5),
+    randomForest::randomForest(train[c("a", "f", "o")], train$y, ntree = 5)
+  )) {
     expect_identical(score(model, messy, "y"), score(model, test, "y"))
   }
 })
@@ -50,10 +72,29 @@ test_that("an offset is applied, and scored only if asked for", {
   needs("MASS")
   claims <- MASS::Insurance
   inside <- glm(Claims ~ District + Age + offset(log(Holders)), poisson, claims)
-  for (model in list(inside, glm(Claims ~ District + Age, poisson, claims, offset = log(Holders)))) {
+  for (model in list(
+    inside,
+    glm(Claims ~ District + Age, poisson, claims, offset = log(Holders))
+  )) {
     own <- function(X) predict(inside, X, type = "response")
-    expect_adapter(model, claims, claims$Claims, own, plain_mse, "native", features = c("District", "Age"))
-    expect_adapter(model, claims, claims$Claims, own, plain_mse, features = "Holders", features_groups = "Holders")
+    expect_adapter(
+      model,
+      claims,
+      claims$Claims,
+      own,
+      plain_mse,
+      "native",
+      features = c("District", "Age")
+    )
+    expect_adapter(
+      model,
+      claims,
+      claims$Claims,
+      own,
+      plain_mse,
+      features = "Holders",
+      features_groups = "Holders"
+    )
   }
 })
 
@@ -63,7 +104,10 @@ test_that("a transformed outcome is scored on the model's scale", {
   expect_equal(baseline_loss(pfi_importance(model, MASS::Boston)), mean(residuals(model)^2))
   expect_identical(score(model, MASS::Boston, log(MASS::Boston$medv)), score(model, MASS::Boston))
   expect_error(score(model, MASS::Boston, "medv"), "log\\(medv\\)", class = "pfi_error_scale")
-  expect_error(score(model, MASS::Boston[c("lstat", "rm")], MASS::Boston$medv), class = "pfi_error_scale")
+  expect_error(
+    score(model, MASS::Boston[c("lstat", "rm")], MASS::Boston$medv),
+    class = "pfi_error_scale"
+  )
 })
 
 test_that("rows with no outcome or no prediction leave once", {
@@ -91,8 +135,14 @@ test_that("other containers and file readers give the clean result", {
   haven::write_sav(test[-1], sav)
   labelled <- haven::read_sav(sav)
   labelled[["a {b} %s"]] <- test[[1]]
-  forms <- list(tibble::as_tibble(test), data.table::as.data.table(test), read.csv(csv), labelled,
-                read.csv(csv, stringsAsFactors = TRUE), readr::read_csv(csv, show_col_types = FALSE))
+  forms <- list(
+    tibble::as_tibble(test),
+    data.table::as.data.table(test),
+    read.csv(csv),
+    labelled,
+    read.csv(csv, stringsAsFactors = TRUE),
+    readr::read_csv(csv, show_col_types = FALSE)
+  )
   for (form in forms) {
     expect_equal(score(model, form)[-1], expected[-1])
   }
@@ -108,17 +158,24 @@ test_that("a spreadsheet gives the clean result", {
 test_that("a predict function gets the user's container and types, and cannot change them", {
   needs("tibble", "data.table")
   X <- tibble::tibble(
-    number = test$a, text = as.character(test$f), flag = test$a > 0, ordered = test$o,
-    time = as.POSIXct("2020-01-01", "Asia/Tokyo") + test$k, gap = replace(test$b, 1:5, NA),
-    block = cbind(test$a, test$b), items = as.list(test$k)
+    number = test$a,
+    text = as.character(test$f),
+    flag = test$a > 0,
+    ordered = test$o,
+    time = as.POSIXct("2020-01-01", "Asia/Tokyo") + test$k,
+    gap = replace(test$b, 1:5, NA),
+    block = cbind(test$a, test$b),
+    items = as.list(test$k)
   )
   typed <- function(estimator, rows) {
     stopifnot(identical(rows[0, ], X[0, ]))
     rows$number + nchar(rows$text) + rows$block[, 2] * unlist(rows$items) + is.na(rows$gap)
   }
   permutations <- some_permutations(nrow(X))
-  expect_equal(score(NULL, X, test$y, method = typed, permutations = permutations)$importance,
-               brute_force(function(X) typed(NULL, X), X, test$y, plain_mse, permutations))
+  expect_equal(
+    score(NULL, X, test$y, method = typed, permutations = permutations)$importance,
+    brute_force(function(X) typed(NULL, X), X, test$y, plain_mse, permutations)
+  )
 
   table <- data.table::as.data.table(test[c("a", "b")])
   writing <- function(estimator, rows) {
@@ -132,7 +189,11 @@ test_that("a predict function gets the user's container and types, and cannot ch
 test_that("matrix columns move as one feature", {
   train$block <- cbind(train$a, train$b)
   test$block <- cbind(test$a, test$b)
-  expected <- score(lm(y ~ a + b + f, train), test, features_groups = list(block = c("a", "b"), f = "f"))
+  expected <- score(
+    lm(y ~ a + b + f, train),
+    test,
+    features_groups = list(block = c("a", "b"), f = "f")
+  )
   for (engine in c("native", "predict")) {
     expect_equal(score(lm(y ~ block + f, train), test, engine = engine), expected)
   }

@@ -35,7 +35,13 @@ test_that("bad data are refused with the cause", {
 
 test_that("invalid permutations are refused", {
   valid <- some_permutations(120)
-  for (invalid in list(valid - 1L, valid[-1, ], replace(valid, 1, valid[2]), replace(valid, 1, NA), 1:120)) {
+  for (invalid in list(
+    valid - 1L,
+    valid[-1, ],
+    replace(valid, 1, valid[2]),
+    replace(valid, 1, NA),
+    1:120
+  )) {
     refuses(pfi_importance(model, data, permutations = invalid), "argument", "permutations")
   }
   refuses(pfi_importance(model, data, permutations = valid, strata = "f"), "argument", "within")
@@ -46,7 +52,11 @@ test_that("bad predictions are refused", {
   refuses(through(function(estimator, X) 1:3), "prediction", "not 3")
   refuses(through(function(estimator, X) as.list(X$a)), "prediction", "list")
   refuses(through(function(estimator, X) X$a / 0), "prediction", "finite")
-  refuses(through(function(estimator, X) if (nrow(X) > 120) X$a[-1] else X$a), "prediction", "each of")
+  refuses(
+    through(function(estimator, X) if (nrow(X) > 120) X$a[-1] else X$a),
+    "prediction",
+    "each of"
+  )
   seen <- function(X) paste(X$a, X$b) %in% paste(data$a, data$b)
   refuses(through(function(estimator, X) ifelse(seen(X), X$a, NaN)), "prediction", "Permuting a")
 })
@@ -57,7 +67,15 @@ test_that("a call past a limit is refused at once, naming the argument", {
   refuses(pfi_importance(model, tall), "limit", "X.*100,000,000")
   wide <- matrix(0, 2, 1000)
   first <- function(estimator, X) X[, 1]
-  refuses(pfi_importance(NULL, wide, 1:2, method = first, n_permutations = 1e6), "limit", "n_permutations")
+  refuses(
+    pfi_importance(NULL, wide, 1:2, method = first, n_permutations = 1e6),
+    "limit",
+    "n_permutations"
+  )
   long <- cbind(seq_len(2e5) + 0)
-  refuses(pfi_importance(NULL, long, long[, 1], method = first, n_permutations = Inf), "limit", "n_permutations")
+  refuses(
+    pfi_importance(NULL, long, long[, 1], method = first, n_permutations = Inf),
+    "limit",
+    "n_permutations"
+  )
 })

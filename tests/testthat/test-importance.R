@@ -6,14 +6,24 @@ test_that("results equal the definition, for features, groups and weights", {
   permutations <- some_permutations(nrow(test), 7)
   X <- test[mixed_features]
   own <- function(X) curved(NULL, X)
-  score <- function(...) pfi_importance(NULL, X, test$y, method = curved, permutations = permutations, ...)
-  expect_equal(score()$importance, brute_force(own, X, test$y, plain_mse, permutations), tolerance = 1e-10)
+  score <- function(...) {
+    pfi_importance(NULL, X, test$y, method = curved, permutations = permutations, ...)
+  }
+  expect_equal(
+    score()$importance,
+    brute_force(own, X, test$y, plain_mse, permutations),
+    tolerance = 1e-10
+  )
 
   groups <- list(late = c("o", "a"), overlapping = c(1, 4), single = "k")
   result <- score(features_groups = groups, loss = "mae", weights = test$b)
   weighted <- function(y, prediction) weighted.mean(abs(y - prediction), test$b)
   expect_identical(result$feature, names(groups))
-  expect_equal(result$importance, brute_force(own, X, test$y, weighted, permutations, groups), tolerance = 1e-10)
+  expect_equal(
+    result$importance,
+    brute_force(own, X, test$y, weighted, permutations, groups),
+    tolerance = 1e-10
+  )
   expect_equal(result$ratio, 1 + result$importance / weighted(test$y, own(X)))
 })
 
@@ -38,7 +48,11 @@ test_that("results agree with hidimstat and scikit-learn", {
   linear <- lm(y ~ ., train)
   expect_equal(exact(linear), python$pfi, tolerance = 5e-3)
   expect_equal(exact(linear), python$sklearn, tolerance = 5e-3)
-  expect_equal(exact(linear, features_groups = list(pair = 1:2, rest = 3:4)), python$pfi_groups, tolerance = 5e-3)
+  expect_equal(
+    exact(linear, features_groups = list(pair = 1:2, rest = 3:4)),
+    python$pfi_groups,
+    tolerance = 5e-3
+  )
   expect_equal(exact(glm(y > 0 ~ ., binomial, train)), python$pfi_log_loss, tolerance = 5e-3)
 })
 
@@ -49,7 +63,10 @@ test_that("the verbs agree with the one call", {
   expect_identical(importance(method, test), expected)
   expect_identical(importance(fit(method, train[mixed_features], train$y), test, test$y), expected)
   expect_identical(fit_importance(method, test, "y"), expected)
-  expect_named(expected, c("feature", "loss", "importance", "ratio", "mc_error", "std_error", "conf_low", "conf_high"))
+  expect_named(
+    expected,
+    c("feature", "loss", "importance", "ratio", "mc_error", "std_error", "conf_low", "conf_high")
+  )
 })
 
 test_that("a feature's result depends on neither threads, batches nor the other features", {
@@ -69,10 +86,16 @@ test_that("native results do not depend on threads, and hardly on the memory bud
   needs("ranger")
   data <- friedman(1500)
   for (model in list(ranger::ranger(y ~ ., data, num.trees = 8), lm(y ~ ., data))) {
-    score <- function(...) pfi_importance(model, data, n_permutations = 5, random_state = 1, engine = "native", ...)
+    score <- function(...) {
+      pfi_importance(model, data, n_permutations = 5, random_state = 1, engine = "native", ...)
+    }
     expected <- score(n_jobs = 1)
     expect_identical(score(n_jobs = 2), expected)
-    expect_equal(withr::with_options(list(pfi.memory_mb = 0.1), score()), expected, tolerance = 1e-12)
+    expect_equal(
+      withr::with_options(list(pfi.memory_mb = 0.1), score()),
+      expected,
+      tolerance = 1e-12
+    )
   }
 })
 
@@ -93,7 +116,14 @@ test_that("a feature that changes no prediction scores exactly zero", {
   product <- function(estimator, X) X %*% c(0.1, 0.7, 0, 0, 0.3)
   expect_identical(pfi_importance(NULL, X, test$y, method = product)$importance[3:4], c(0, 0))
   constant <- function(estimator, X) rep(1, nrow(X))
-  result <- pfi_importance(NULL, X, test$y, method = constant, weights = test$b, loss = c("mse", "rmse", "r2"))
+  result <- pfi_importance(
+    NULL,
+    X,
+    test$y,
+    method = constant,
+    weights = test$b,
+    loss = c("mse", "rmse", "r2")
+  )
   expect_identical(result$importance, rep(0, 15))
 })
 
@@ -111,33 +141,62 @@ test_that("each distinct row and received value is predicted once", {
 test_that("a model that looks at the whole batch gets whole copies", {
   permutations <- some_permutations(nrow(test))
   model <- lm(y ~ I(a - mean(a)) + rank(b) + f, train)
-  expected <- brute_force(function(X) predict(model, X), test, test$y, plain_mse, permutations, c("a", "b", "f"))
-  expect_equal(pfi_importance(model, test, permutations = permutations)$importance, expected, tolerance = 1e-10)
+  expected <- brute_force(
+    function(X) predict(model, X),
+    test,
+    test$y,
+    plain_mse,
+    permutations,
+    c("a", "b", "f")
+  )
+  expect_equal(
+    pfi_importance(model, test, permutations = permutations)$importance,
+    expected,
+    tolerance = 1e-10
+  )
 })
 
 test_that("exact importance is the mean over all pairs, on every engine", {
   needs("ranger", "gbm")
   small <- mixed_data(30, seed = 3)
   formula <- y ~ a + b + k + f + o
-  models <- list(lm(formula, train), ranger::ranger(formula, train, num.trees = 5),
-                 gbm::gbm(formula, "gaussian", train, interaction.depth = 2))
+  models <- list(
+    lm(formula, train),
+    ranger::ranger(formula, train, num.trees = 5),
+    gbm::gbm(formula, "gaussian", train, interaction.depth = 2)
+  )
   groups <- list(a = "a", f = "f", pair = c("b", "k"))
   for (model in models) {
     for (loss in list("mse", c("mae", "r2"), function(y, prediction) (y - prediction)^4)) {
-      score <- function(...) pfi_importance(model, small, loss = loss, weights = small$b, features_groups = groups, ...)
+      score <- function(...) {
+        pfi_importance(model, small, loss = loss, weights = small$b, features_groups = groups, ...)
+      }
       expected <- score(permutations = all_shifts(30), engine = "predict")
       for (engine in c("native", "predict")) {
         exact <- score(n_permutations = Inf, engine = engine)
-        expect_equal(exact[c("importance", "std_error")], expected[c("importance", "std_error")],
-                     tolerance = 1e-9, ignore_attr = TRUE)
+        expect_equal(
+          exact[c("importance", "std_error")],
+          expected[c("importance", "std_error")],
+          tolerance = 1e-9,
+          ignore_attr = TRUE
+        )
       }
     }
   }
-  root <- pfi_importance(models[[1]], small, loss = c("mse", "rmse"), n_permutations = Inf, features_groups = "a")
+  root <- pfi_importance(
+    models[[1]],
+    small,
+    loss = c("mse", "rmse"),
+    n_permutations = Inf,
+    features_groups = "a"
+  )
   baseline <- baseline_loss(root)[["mse"]]
   expect_equal(root$importance[2], sqrt(baseline + root$importance[1]) - sqrt(baseline))
-  expect_error(pfi_importance(glm(two ~ a, binomial, train), small, loss = "auc", n_permutations = Inf),
-               "auc", class = "pfi_error_loss")
+  expect_error(
+    pfi_importance(glm(two ~ a, binomial, train), small, loss = "auc", n_permutations = Inf),
+    "auc",
+    class = "pfi_error_loss"
+  )
 })
 
 test_that("values move only within strata, on every engine", {
@@ -147,10 +206,21 @@ test_that("values move only within strata, on every engine", {
   # Thirty shifts within each stratum pair its rows evenly.
   shifts <- rbind(all_shifts(10)[, rep(1:10, 3)], all_shifts(30) + 10L)
   for (model in list(lm(y ~ a + f, train), rpart::rpart(y ~ a + f, train, cp = 0))) {
-    expected <- brute_force(function(X) predict(model, X), small, small$y, plain_mse, shifts, c("a", "f"))
+    expected <- brute_force(
+      function(X) predict(model, X),
+      small,
+      small$y,
+      plain_mse,
+      shifts,
+      c("a", "f")
+    )
     for (engine in c("native", "predict")) {
       score <- function(...) pfi_importance(model, small, engine = engine, ...)
-      expect_equal(score(strata = "site", n_permutations = Inf)$importance, expected, tolerance = 1e-9)
+      expect_equal(
+        score(strata = "site", n_permutations = Inf)$importance,
+        expected,
+        tolerance = 1e-9
+      )
       expect_identical(score(strata = small$f)$importance[2], 0)
     }
   }

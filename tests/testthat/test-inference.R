@@ -5,7 +5,8 @@ model <- lm(y ~ a + b + k, train)
 test_that("the standard error is that of row mean plus donor mean", {
   rises <- outer(1:60, 1:60, function(row, donor) {
     (test$y[row] - predict(model, transform(test[row, ], a = test$a[donor])))^2
-  }) - (test$y - predict(model, test))^2
+  }) -
+    (test$y - predict(model, test))^2
   result <- pfi_importance(model, test, n_permutations = Inf, keep_rows = TRUE)[1, ]
   expect_equal(result$std_error, sd(rowMeans(rises) + colMeans(rises)) / sqrt(60))
   expect_equal(result$conf_high, mean(rises) + qt(0.975, 59) * result$std_error)
@@ -16,11 +17,27 @@ test_that("standard errors match the jackknife for derived and ranking losses", 
   data <- mixed_data(300, seed = 3)
   data$site <- rep(1:3, 100)
   jackknife <- function(model, ...) {
-    score <- function(rows) pfi_importance(model, data[rows, ], features_groups = "a", random_state = 1, ...)
-    left_out <- vapply(seq_len(300), function(row) score(-row)$importance, numeric(length(score(TRUE)$loss)))
-    expect_equal(score(TRUE)$std_error, apply(unname(rbind(left_out)), 1, sd) * 299 / sqrt(300), tolerance = 0.04)
+    score <- function(rows) {
+      pfi_importance(model, data[rows, ], features_groups = "a", random_state = 1, ...)
+    }
+    left_out <- vapply(
+      seq_len(300),
+      function(row) score(-row)$importance,
+      numeric(length(score(TRUE)$loss))
+    )
+    expect_equal(
+      score(TRUE)$std_error,
+      apply(unname(rbind(left_out)), 1, sd) * 299 / sqrt(300),
+      tolerance = 0.04
+    )
   }
-  jackknife(model, loss = c("rmse", "r2", "mse"), weights = "b", strata = "site", n_permutations = Inf)
+  jackknife(
+    model,
+    loss = c("rmse", "r2", "mse"),
+    weights = "b",
+    strata = "site",
+    n_permutations = Inf
+  )
   jackknife(glm(two ~ a + o, binomial, train), loss = "balanced_accuracy", n_permutations = Inf)
 })
 
@@ -31,9 +48,15 @@ test_that("intervals cover, and an independent null feature is rarely rejected",
   fitted <- list(lm(y ~ x1 + x2 + x3, data(500)), glm(z ~ x1 + x2 + x3, binomial, data(500)))
   losses <- list("mse", c("log_loss", "auc"))
   for (index in 1:2) {
-    score <- function(rows, ...) pfi_importance(fitted[[index]], data(rows), loss = losses[[index]], ...)
+    score <- function(rows, ...) {
+      pfi_importance(fitted[[index]], data(rows), loss = losses[[index]], ...)
+    }
     truth <- score(2e5, n_permutations = 2)$importance
-    runs <- replicate(200, score(500, n_permutations = 10, statistical_test = "ttest"), simplify = FALSE)
+    runs <- replicate(
+      200,
+      score(500, n_permutations = 10, statistical_test = "ttest"),
+      simplify = FALSE
+    )
     covered <- rowMeans(sapply(runs, function(run) run$conf_low <= truth & truth <= run$conf_high))
     expect_true(all(covered > 0.89 & covered < 0.99), info = toString(covered))
     expect_lte(mean(sapply(runs, function(run) tail(run$p_value, 1)) < 0.05), 0.09)
@@ -45,19 +68,34 @@ test_that("mc_error is the spread across permutations", {
   values <- importance_by_permutation(result[3:1, ])
   expect_equal(as.vector(tapply(values$importance, values$feature, mean)), result$importance)
   expect_equal(as.vector(tapply(values$importance, values$feature, sd)) / sqrt(20), result$mc_error)
-  expect_error(importance_by_permutation(pfi_importance(model, test, n_permutations = Inf)), class = "pfi_error_detail")
+  expect_error(
+    importance_by_permutation(pfi_importance(model, test, n_permutations = Inf)),
+    class = "pfi_error_detail"
+  )
 })
 
 test_that("tests are one-sided, and run only on request", {
-  score <- function(...) pfi_importance(model, test, random_state = 1, features_groups = c("a", "k", "f"), ...)
+  score <- function(...) {
+    pfi_importance(model, test, random_state = 1, features_groups = c("a", "k", "f"), ...)
+  }
   expect_null(score()[["p_value"]])
   expect_error(pvalue_selection(score()), "CFI", class = "pfi_error_no_test")
   expect_error(fdr_selection(score(), 0.1), "CFI", class = "pfi_error_no_test")
   by_name <- score(statistical_test = "ttest")
-  expect_equal(by_name$p_value, c(pt(by_name$importance / by_name$std_error, 59, lower.tail = FALSE)[1:2], 1))
-  expect_equal(score(statistical_test = function(values) t.test(values, alternative = "greater"))$p_value, by_name$p_value)
+  expect_equal(
+    by_name$p_value,
+    c(pt(by_name$importance / by_name$std_error, 59, lower.tail = FALSE)[1:2], 1)
+  )
+  expect_equal(
+    score(statistical_test = function(values) t.test(values, alternative = "greater"))$p_value,
+    by_name$p_value
+  )
   expect_lt(score(statistical_test = "wilcoxon")$p_value[1], 0.001)
-  expect_error(score(statistical_test = function(values) 2), "p-value", class = "pfi_error_argument")
+  expect_error(
+    score(statistical_test = function(values) 2),
+    "p-value",
+    class = "pfi_error_argument"
+  )
 })
 
 test_that("selections follow their criteria", {
@@ -75,8 +113,15 @@ test_that("selections follow their criteria", {
   expect_identical(fdr_selection(result, 0.1), p.adjust(p, "BH") <= 0.1)
   expect_identical(fdr_selection(result, 0.1, "bhy"), p.adjust(p, "BY") <= 0.1)
   expect_identical(fwer_selection(result, 0.1), p * 5 <= 0.1)
-  expect_error(importance_selection(result, k_best = 1, percentile = 5), "one of", class = "pfi_error_argument")
-  expect_error(importance_selection(pfi_importance(model, test, loss = c("mse", "mae")), 1), "one loss")
+  expect_error(
+    importance_selection(result, k_best = 1, percentile = 5),
+    "one of",
+    class = "pfi_error_argument"
+  )
+  expect_error(
+    importance_selection(pfi_importance(model, test, loss = c("mse", "mae")), 1),
+    "one loss"
+  )
 })
 
 test_that("groups of rows average to the whole", {
@@ -87,9 +132,16 @@ test_that("groups of rows average to the whole", {
   for (by in list(NULL, test$o)) {
     weights <- tapply(test$b[-1], (by %||% test$two)[-1], sum)
     parts <- importance_by_group(result[1, ], by)
-    expect_equal(weighted.mean(parts$importance, weights[as.character(parts$group)]), result$importance[1])
+    expect_equal(
+      weighted.mean(parts$importance, weights[as.character(parts$group)]),
+      result$importance[1]
+    )
   }
-  expect_error(importance_by_row(pfi_importance(model, test)), "keep_rows", class = "pfi_error_detail")
+  expect_error(
+    importance_by_row(pfi_importance(model, test)),
+    "keep_rows",
+    class = "pfi_error_detail"
+  )
 })
 
 test_that("dependence is found, straight or curved, among numbers and factors", {
@@ -103,7 +155,10 @@ test_that("dependence is found, straight or curved, among numbers and factors", 
   expect_equal(explained[["x2"]], summary(lm(x2 ~ x1, X))$r.squared, tolerance = 0.04)
   expect_gt(explained[["square"]], 0.9)
   expect_lt(explained[["alone"]], 0.02)
-  expect_identical(unname(cluster_features(X)), list(c("x1", "x2"), c("x3", "square"), c("x4", "band"), "alone"))
+  expect_identical(
+    unname(cluster_features(X)),
+    list(c("x1", "x2"), c("x3", "square"), c("x4", "band"), "alone")
+  )
   expect_identical(cluster_features(X[1]), list(x1 = "x1"))
   expect_lt(median(feature_dependence(matrix(rnorm(30 * 100), 30))$r_squared), 0.1)
 })

@@ -5,7 +5,12 @@ test_that("losses equal scikit-learn's", {
   python <- python_answers()$losses
   expect_all <- function(expected, y, prediction) {
     for (name in names(expected)) {
-      expect_equal(get(name)(y, prediction, python$weights), expected[[name]], tolerance = 1e-12, label = name)
+      expect_equal(
+        get(name)(y, prediction, python$weights),
+        expected[[name]],
+        tolerance = 1e-12,
+        label = name
+      )
     }
   }
   expect_all(python$numeric, python$y, python$prediction)
@@ -30,9 +35,15 @@ test_that("yardstick metrics give yardstick's values, and a useful feature is po
   agrees <- function(model, y, name, predict) {
     metric <- getExportedValue("yardstick", name)
     sign <- if (attr(metric, "direction") == "maximize") -1 else 1
-    by_vector <- function(y, prediction) sign * getExportedValue("yardstick", paste0(name, "_vec"))(y, prediction)
+    by_vector <- function(y, prediction) {
+      sign * getExportedValue("yardstick", paste0(name, "_vec"))(y, prediction)
+    }
     result <- pfi_importance(model, test, loss = metric, permutations = permutations)
-    expect_equal(result$importance, brute_force(predict, test, y, by_vector, permutations, c("a", "f")), label = name)
+    expect_equal(
+      result$importance,
+      brute_force(predict, test, y, by_vector, permutations, c("a", "f")),
+      label = name
+    )
     expect_gt(result$importance[1], 0)
   }
   model <- lm(y ~ a + f, train)
@@ -41,12 +52,21 @@ test_that("yardstick metrics give yardstick's values, and a useful feature is po
   }
   for (outcome in c("two", "three")) {
     model <- nnet::multinom(reformulate(c("a", "f"), outcome), train, trace = FALSE)
-    shares <- function(X) if (outcome == "two") 1 - predict(model, X, "probs") else predict(model, X, "probs")
-    for (name in c("mn_log_loss", "brier_class", "roc_auc", "pr_auc")) agrees(model, test[[outcome]], name, shares)
-    for (name in c("accuracy", "f_meas")) agrees(model, test[[outcome]], name, function(X) predict(model, X))
+    shares <- function(X) {
+      if (outcome == "two") 1 - predict(model, X, "probs") else predict(model, X, "probs")
+    }
+    for (name in c("mn_log_loss", "brier_class", "roc_auc", "pr_auc")) {
+      agrees(model, test[[outcome]], name, shares)
+    }
+    for (name in c("accuracy", "f_meas")) {
+      agrees(model, test[[outcome]], name, function(X) predict(model, X))
+    }
   }
   set <- yardstick::metric_set(yardstick::rmse, yardstick::mape)
-  expect_identical(unique(pfi_importance(lm(y ~ a, train), test, loss = set)$loss), c("rmse", "mape"))
+  expect_identical(
+    unique(pfi_importance(lm(y ~ a, train), test, loss = set)$loss),
+    c("rmse", "mape")
+  )
 })
 
 test_that("several losses equal each one alone, and scores have no ratio", {
@@ -65,17 +85,31 @@ test_that("several losses equal each one alone, and scores have no ratio", {
 test_that("a loss written in R may give a value per row or one number", {
   model <- lm(y ~ a + f, train)
   losses <- list(
-    "mae", rows = function(y, prediction) abs(y - prediction),
-    whole = function(y, prediction, weights) weighted.mean(abs(y - prediction), if (missing(weights)) y^0 else weights)
+    "mae",
+    rows = function(y, prediction) abs(y - prediction),
+    whole = function(y, prediction, weights) {
+      weighted.mean(abs(y - prediction), if (missing(weights)) y^0 else weights)
+    }
   )
   result <- pfi_importance(model, test, loss = losses, weights = "b")
   by_loss <- split(as.data.frame(result), result$loss)
-  expect_equal(by_loss$rows[c("importance", "std_error")], by_loss$mae[c("importance", "std_error")], ignore_attr = TRUE)
+  expect_equal(
+    by_loss$rows[c("importance", "std_error")],
+    by_loss$mae[c("importance", "std_error")],
+    ignore_attr = TRUE
+  )
   expect_equal(by_loss$whole$importance, by_loss$mae$importance)
   expect_identical(by_loss$whole$std_error, c(NA_real_, NA_real_))
   expect_output(print(result), "No intervals")
-  expect_error(pfi_importance(model, test, loss = plain_mse, weights = "b"), "weights", class = "pfi_error_loss")
-  expect_error(pfi_importance(model, test, loss = function(y, prediction) 1:2), class = "pfi_error_loss")
+  expect_error(
+    pfi_importance(model, test, loss = plain_mse, weights = "b"),
+    "weights",
+    class = "pfi_error_loss"
+  )
+  expect_error(
+    pfi_importance(model, test, loss = function(y, prediction) 1:2),
+    class = "pfi_error_loss"
+  )
 })
 
 test_that("a probability of zero for the true class gives a finite log loss", {
@@ -83,8 +117,19 @@ test_that("a probability of zero for the true class gives a finite log loss", {
 })
 
 test_that("a loss and a method that do not fit are an error naming both", {
-  expect_error(pfi_importance(lm(y ~ a, train), test, loss = "accuracy", method = "predict"),
-               "accuracy.*predict", class = "pfi_error_method")
-  expect_error(pfi_importance(glm(two ~ a, binomial, train), test, loss = "log_loss", method = "decision_function"),
-               "log_loss.*decision_function", class = "pfi_error_method")
+  expect_error(
+    pfi_importance(lm(y ~ a, train), test, loss = "accuracy", method = "predict"),
+    "accuracy.*predict",
+    class = "pfi_error_method"
+  )
+  expect_error(
+    pfi_importance(
+      glm(two ~ a, binomial, train),
+      test,
+      loss = "log_loss",
+      method = "decision_function"
+    ),
+    "log_loss.*decision_function",
+    class = "pfi_error_method"
+  )
 })

@@ -11,7 +11,13 @@ test_that("print() states the run and sorts the features", {
 
 test_that("print() fits a console at 5,000 features with long names", {
   X <- matrix(sin(1:25000), 5, dimnames = list(NULL, paste0(strrep("{long} ", 20), 1:5000)))
-  wide <- pfi_importance(NULL, X, 1:5, method = function(estimator, X) X[, 1], permutations = cbind(5:1))
+  wide <- pfi_importance(
+    NULL,
+    X,
+    1:5,
+    method = function(estimator, X) X[, 1],
+    permutations = cbind(5:1)
+  )
   lines <- capture_output_lines(print(wide))
   expect_lt(length(lines), 30)
   expect_lte(max(nchar(lines)), 80)
@@ -28,13 +34,19 @@ test_that("tidy(), glance() and confint() agree with the result", {
 
 test_that("results survive subsetting and dplyr verbs", {
   needs("dplyr")
-  changed <- result |> dplyr::filter(loss == "mse") |> dplyr::arrange(-importance) |> dplyr::mutate(extra = 1)
+  changed <- result |>
+    dplyr::filter(loss == "mse") |>
+    dplyr::arrange(-importance) |>
+    dplyr::mutate(extra = 1)
   expect_identical(baseline_loss(changed), baseline_loss(result))
   expect_equal(mean(importance_by_permutation(changed[1, ])$importance), max(result$importance))
   expect_output(print(changed), "extra")
   expect_output(print(dplyr::select(result, feature, ratio)), "ratio")
   expect_output(print(result[0, ]), "0 rows")
-  expect_error(importance_by_permutation(dplyr::mutate(result, importance = 1)), class = "pfi_error_argument")
+  expect_error(
+    importance_by_permutation(dplyr::mutate(result, importance = 1)),
+    class = "pfi_error_argument"
+  )
 })
 
 test_that("plots show sorted points with their intervals, in a panel for each loss and method", {
@@ -45,7 +57,10 @@ test_that("plots show sorted points with their intervals, in a panel for each lo
   expect_setequal(points$xmin, result$conf_low[result$feature != "k"])
   expect_identical(nlevels(points$PANEL), 2L)
   both <- compare_importance(result, given = cfi_importance(lm(y ~ a + b, data), data))
-  expect_identical(levels(ggplot2::autoplot(both)$data$panel), c("PFI: mse", "PFI: r2", "given: mse"))
+  expect_identical(
+    levels(ggplot2::autoplot(both)$data$panel),
+    c("PFI: mse", "PFI: r2", "given: mse")
+  )
 
   file <- withr::local_tempfile(fileext = ".pdf")
   withr::with_pdf(file, compress = FALSE, useKerning = FALSE, {
@@ -53,5 +68,11 @@ test_that("plots show sorted points with their intervals, in a panel for each lo
     plot(both, col = "red")
     expect_identical(par("mar", "mfrow"), before)
   })
-  expect_match(readLines(file, warn = FALSE), "(given: mse)", fixed = TRUE, useBytes = TRUE, all = FALSE)
+  expect_match(
+    readLines(file, warn = FALSE),
+    "(given: mse)",
+    fixed = TRUE,
+    useBytes = TRUE,
+    all = FALSE
+  )
 })

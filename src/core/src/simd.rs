@@ -21,7 +21,13 @@ pub fn with_vectors<T>(kernel: impl FnOnce(Vectors) -> T) -> T {
     #[cfg(target_arch = "x86_64")]
     if has_avx2() {
         // SAFETY: the processor has every feature that the function called enables.
-        return unsafe { if is_x86_feature_detected!("avx512dq") { with_avx512(kernel) } else { with_avx2(kernel) } };
+        return unsafe {
+            if is_x86_feature_detected!("avx512dq") {
+                with_avx512(kernel)
+            } else {
+                with_avx2(kernel)
+            }
+        };
     }
     kernel(Vectors::Portable)
 }

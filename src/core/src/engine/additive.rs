@@ -183,10 +183,15 @@ impl NativeEngine for Additive<'_> {
     fn predict_pairs(&self, pairs: &[Pair]) -> Vec<f64> {
         let after = |score: usize, &Pair { group, row, donor }: &Pair| {
             let group = &self.inputs.groups[group];
-            let own = group.members.iter().map(|member| self.coefficients[[score, member.column]] * self.inputs.columns[member.column].get(row));
-            self.scores[score * self.inputs.rows + row] + (self.received(group, score, row, donor) - own.sum::<f64>())
+            let own = group.members.iter().map(|member| {
+                self.coefficients[[score, member.column]]
+                    * self.inputs.columns[member.column].get(row)
+            });
+            self.scores[score * self.inputs.rows + row]
+                + (self.received(group, score, row, donor) - own.sum::<f64>())
         };
-        let scores = (0..self.coefficients.nrows()).flat_map(|score| pairs.iter().map(move |pair| after(score, pair)));
+        let scores = (0..self.coefficients.nrows())
+            .flat_map(|score| pairs.iter().map(move |pair| after(score, pair)));
         let mut scores = scores.collect();
         self.output.apply(&mut scores, pairs.len());
         scores

@@ -297,10 +297,15 @@ impl Forest {
             }
             sums
         };
-        let add = |sums: Vec<i64>, others: Vec<i64>| sums.iter().zip(others).map(|(a, b)| a + b).collect();
+        let add = |sums: Vec<i64>, others: Vec<i64>| {
+            sums.iter().zip(others).map(|(a, b)| a + b).collect()
+        };
         let sums = self.trees.par_iter().fold(none, add_tree).reduce(none, add);
         let mut scores: Vec<f64> = sums.iter().map(|&sum| sum as f64).collect();
-        scores.chunks_mut(count).enumerate().for_each(|(score, sums)| self.finish_scores(score, sums));
+        scores
+            .chunks_mut(count)
+            .enumerate()
+            .for_each(|(score, sums)| self.finish_scores(score, sums));
         scores
     }
 }

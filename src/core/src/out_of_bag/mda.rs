@@ -29,8 +29,8 @@ pub struct Outcome {
 /// A row on its way down a tree.
 #[derive(Clone, Copy)]
 struct Walker {
-    /// The row that gives the group's values, and the row itself.
-    sources: [u32; 2],
+    row: u32,
+    donor: u32,
     node: u32,
     position: u32,
 }
@@ -105,7 +105,8 @@ fn permuted_leaves(
     for (node, range) in &routed.starts[group] {
         for &row in &routed.order[range.clone()] {
             walkers.push(Walker {
-                sources: [donors[row as usize], row],
+                row,
+                donor: donors[row as usize],
                 node: *node as u32,
                 position: rows.len() as u32,
             });
@@ -116,20 +117,20 @@ fn permuted_leaves(
         .inputs
         .member_of_column(group)
         .into_iter()
-        .map(|member| usize::from(member == usize::MAX));
-    let columns: Vec<(&[f64], usize)> =
-        bagged.values.iter().map(AsRef::as_ref).zip(is_own).collect();
+        .map(|member| if member == usize::MAX { u32::MAX } else { 0 });
+    let columns: Vec<(&[f64], u32)> = bagged.values.iter().map(AsRef::as_ref).zip(is_own).collect();
     let mut ends = vec![0; rows.len()];
     // All rows take one step in turn, so that their loads overlap and no branch depends on them.
     while !walkers.is_empty() {
+        for walker in &mut walkers {
+            let (values, is_own) = columns[tree.column(walker.node as usize)];
+            let source = walker.donor ^ ((walker.donor ^ walker.row) & is_own);
+            walker.node = tree.child(walker.node as usize, values[source as usize]) as u32;
+        }
         let mut active = 0;
         for index in 0..walkers.len() {
-            let mut walker = walkers[index];
-            let (values, source) = columns[tree.column(walker.node as usize)];
-            let value = values[walker.sources[source & 1] as usize];
-            walker.node = tree.child(walker.node as usize, value) as u32;
-            ends[walker.position as usize] = walker.node;
-            walkers[active] = walker;
+            let walker = walkers[index];
+            (ends[walker.position as usize], walkers[active]) = (walker.node, walker);
             active += usize::from(!tree.is_leaf(walker.node as usize));
         }
         walkers.truncate(active);

@@ -119,8 +119,8 @@ mod tests {
     /// A change here changes every seeded result that users have recorded.
     #[test]
     fn the_stream_is_pinned() {
-        assert_eq!(draw(1, 0, &Strata::single(8)), [0]);
-        assert_eq!(draw(1, 7, &Strata::single(8)), [1]);
+        assert_eq!(draw(1, 0, &Strata::single(8)), [3, 4, 5, 2, 7, 1, 6, 0]);
+        assert_eq!(draw(1, 7, &Strata::single(8)), [4, 1, 0, 2, 7, 5, 3, 6]);
     }
 
     #[test]

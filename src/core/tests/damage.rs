@@ -1,0 +1,130 @@
+//! A damaged model is an error or a forest that can be swept; it never panics.
+//!
+//! `dev/dumps.R` writes the dumps.
+
+mod common;
+
+use common::{Idle, config};
+use pfi_core::Result;
+use pfi_core::column::Column;
+use pfi_core::engine::native::{Group, Inputs, Member};
+use pfi_core::engine::trees::Trees;
+use pfi_core::estimate::Keep;
+use pfi_core::forest::Forest;
+use pfi_core::forest::import::gbm::{Gbm, GbmTree};
+use pfi_core::forest::import::random_forest::RandomForest;
+use pfi_core::forest::import::ranger::{Ranger, RangerTree};
+use pfi_core::forest::import::rpart::Rpart;
+use pfi_core::forest::import::{lightgbm, xgboost};
+use pfi_core::loss::{Loss, Measure, RowLoss, Summary};
+use pfi_core::output::Output;
+use pfi_core::pairs::{Schedule, Strata};
+use pfi_core::perturbation::Perturbation;
+use pfi_core::pipeline::{Job, importance};
+use pfi_core::runtime::Runtime;
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+
+const XGBOOST: &str = include_str!("dumps/xgboost.json");
+const LIGHTGBM: &str = include_str!("dumps/lightgbm.txt");
+const COLUMNS: usize = 3;
+const NUMBERS: [&str; 10] =
+    ["0", "1", "2", "7", "-1", "-3", "2147483647", "99999999999", "1e308", ""];
+
+fn score(forest: Result<Forest>) -> Result<()> {
+    let (forest, values) = (forest?, [0.0, 1.0, 2.0, -1.0, f64::NAN, 300.0, 0.5]);
+    let group = |column| Group {
+        members: vec![Member { column, sampler: 0 }],
+        perturbation: Perturbation::Swap,
+    };
+    let inputs = Inputs {
+        rows: 7,
+        columns: vec![Column::real(&values); COLUMNS],
+        groups: (0..COLUMNS).map(group).collect(),
+    };
+    let job = Job {
+        losses: vec![Loss {
+            measure: Measure::Row(RowLoss::Absolute),
+            summary: Summary::Mean,
+            truth: &[0.0; 7],
+            outputs: 0..1,
+        }],
+        weights: None,
+        strata: Strata::single(7),
+        schedule: Schedule::Exact,
+        keep: Keep::default(),
+        memory: 1 << 20,
+        exact_limit: f64::INFINITY,
+    };
+    let (runtime, output) = (Runtime::new(1, &Idle)?, Output::new(forest.link));
+    let mut engine = runtime
+        .parallel(|progress| Trees::new(forest, inputs, output, None, job.memory, progress))?;
+    importance(&job, &mut engine, &|_, _| unreachable!(), &runtime).map(drop)
+}
+
+/// Replaces some of the numbers in `dump`, and perhaps cuts it short.
+fn mutated(dump: &'static str) -> impl Strategy<Value = String> {
+    let changes = prop::collection::vec((any::<Index>(), select(&NUMBERS[..])), 1..4);
+    (changes, prop::option::weighted(0.1, any::<Index>())).prop_map(move |(changes, end)| {
+        let is_numeric = |byte: &u8| byte.is_ascii_digit() || b"-.".contains(byte);
+        let mut words: Vec<&[u8]> =
+            dump.as_bytes().chunk_by(|a, b| is_numeric(a) == is_numeric(b)).collect();
+        let numbers: Vec<usize> =
+            (0..words.len()).filter(|&word| is_numeric(&words[word][0])).collect();
+        changes.iter().for_each(|(place, number)| words[*place.get(&numbers)] = number.as_bytes());
+        words.truncate(end.map_or(usize::MAX, |end| end.index(words.len())));
+        String::from_utf8(words.concat()).unwrap()
+    })
+}
+
+/// Small numbers, so that a fair share of these arrays describe a tree.
+fn arrays() -> impl Strategy<Value = Vec<Vec<i32>>> {
+    let number = prop_oneof![12 => -1..4, 1 => Just(i32::MIN), 1 => Just(i32::MAX)];
+    prop::collection::vec(prop::collection::vec(number, 2..5), 6)
+}
+
+#[test]
+fn the_intact_dumps_are_scored() {
+    assert_eq!(score(xgboost::import(XGBOOST.as_bytes(), COLUMNS)), Ok(()));
+    assert_eq!(score(lightgbm::import(LIGHTGBM, COLUMNS)), Ok(()));
+}
+
+fn is_not_internal(outcome: Result<()>) -> bool {
+    !matches!(outcome, Err(pfi_core::Error::Internal(_) | pfi_core::Error::Stopped))
+}
+
+proptest! {
+    #![proptest_config(config(1500))]
+
+    #[test]
+    fn mutated_dumps_never_panic(json in mutated(XGBOOST), text in mutated(LIGHTGBM)) {
+        prop_assert!(is_not_internal(score(xgboost::import(json.as_bytes(), COLUMNS))));
+        prop_assert!(is_not_internal(score(lightgbm::import(&text, COLUMNS))));
+    }
+
+    #[test]
+    fn arbitrary_arrays_never_panic(a in arrays(), classes in 0..4usize) {
+        let r: Vec<Vec<f64>> = a.iter().map(|array| array.iter().map(|&value| value.into()).collect()).collect();
+        let (flags, levels) = (&[1, 0, 1], &[1.0, 3.0, 1.0]);
+        let tree = RangerTree { left: &r[0], right: &r[1], missing: &r[2], columns: &r[3], values: &r[4], shares: Vec::new() };
+        let forests = [
+            Ranger { trees: vec![tree], ordered: flags, classes: &[1.0, 2.0, 3.0][..classes] }.import(),
+            RandomForest {
+                nodes: 3, status: &a[0], left: &a[1], right: &a[2], columns: &a[3], splits: &r[4], predictions: &r[5],
+                levels, classes, correction: (0.0, 1.0),
+            }.import(),
+            Gbm {
+                trees: vec![GbmTree { columns: &a[0], values: &r[1], left: &a[2], right: &a[3], missing: &a[4] }],
+                level_sides: vec![&a[5]], categorical: flags, has_missing: flags, start: 0.0, scores: classes,
+            }.import(),
+            Rpart {
+                left: &a[0], right: &a[1], splits: vec![&a[2], &[], &[]], fallback: &a[3],
+                values: pfi_core::Table::from_shape((1, r[5].len()), &r[5]).unwrap(), columns: &a[4], kinds: &r[5],
+                thresholds: &r[2], level_sides: vec![&a[5]], has_missing: flags,
+            }.import(),
+        ];
+        for forest in forests {
+            prop_assert!(is_not_internal(score(forest)));
+        }
+    }
+}

@@ -1,0 +1,23 @@
+test_that("objects and results saved in every format open whole", {
+  for (format in seq_len(format_version)) {
+    stored <- readRDS(test_path("fixtures", paste0("format-", format, ".rds")))
+    results <- stored$results
+    for (name in names(stored$methods)) {
+      again <- importance(stored$methods[[name]], stored$data, "mpg", keep_rows = TRUE)
+      expect_equal(as.data.frame(again), as.data.frame(results[[name]]))
+      expect_equal(importance_by_row(again), importance_by_row(results[[name]]))
+      expect_equal(glance(again), glance(results[[name]]))
+    }
+    expect_equal(lapply(results, tidy), stored$tidied)
+    expect_output(lapply(results, print), "Out-of-bag")
+    expect_identical(nrow(importance_by_permutation(results$PFI)), 400L)
+    expect_identical(nrow(importance_by_fold(results$cv)), 8L)
+    expect_identical(nrow(importance_by_group(results$MDA)), 8L)
+  }
+})
+
+test_that("an object from a later format is refused", {
+  method <- PFI(lm(mpg ~ wt, mtcars))
+  method$format <- format_version + 1L
+  expect_error(importance(method, mtcars), "later version", class = "pfi_error_format")
+})

@@ -132,11 +132,16 @@ fitters <- list(
   }
 )
 
-# Functions that make a case: on 5,000 training rows of Friedman's problem, or on real data.
+# Functions that make a case: trained on 5,000 rows of Friedman's problem, or on a real data set
+# of which 1,000 rows are then scored.
 on_friedman <- function(name, rows = 2000, columns = 20, ...) {
   function() fitters[[name]](friedman(5000, columns), friedman(rows, columns), ...)
 }
 
 on_real <- function(name, data, ...) {
-  function() suppressWarnings(fitters[[name]](real_data(data), real_data(data), ...))
+  function() {
+    all <- real_data(data)
+    rows <- sample(length(all$y), 1000)
+    suppressWarnings(fitters[[name]](all, list(X = all$X[rows, ], y = all$y[rows]), ...))
+  }
 }

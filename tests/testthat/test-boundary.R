@@ -95,14 +95,31 @@ test_that("long runs show a progress bar", {
 test_that("the boundary survives a collection at every allocation", {
   skip_on_cran()
   runs <- function(data, torture) {
+    # R's own code runs without torture, under which it would take minutes.
+    start <- quote({
+      spared <- function(part) {
+        if (!is.function(part)) {
+          return(part)
+        }
+        function(...) {
+          gctorture(FALSE)
+          value <- part(...)
+          gctorture(TRUE)
+          value
+        }
+      }
+      job <- lapply(job, spared)
+      engine <- lapply(engine, spared)
+      control <- lapply(control, spared)
+      compiler::enableJIT(0)
+      on.exit(gctorture(FALSE))
+      gctorture(TRUE)
+      .Call(wrap__core_callback_importance, job, engine, control)
+    })
     if (torture) {
-      suppressMessages(trace(
-        "core_callback_importance",
-        quote(gctorture(TRUE)),
-        exit = quote(gctorture(FALSE)),
-        print = FALSE,
-        where = asNamespace("pfi")
-      ))
+      tortured <- asNamespace("pfi")$core_callback_importance
+      body(tortured) <- start
+      utils::assignInNamespace("core_callback_importance", tortured, "pfi")
     }
     losses <- list("mse", function(y, prediction) abs(y - prediction))
     pfi::pfi_importance(

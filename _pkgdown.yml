@@ -1,0 +1,25 @@
+template:
+  bootstrap: 5
+
+reference:
+  - title: Methods
+    contents: [PFI, CFI, LOCO, MDA]
+  - title: Fitting and scoring
+    contents: [fit.pfi_method, importance, importance_cv]
+  - title: Results
+    contents:
+      - pfi_result
+      - plot.pfi_result
+      - tidy.pfi_result
+      - importance_selection
+      - importance_by_permutation
+      - as_sobol
+  - title: Dependent features
+    contents: [feature_dependence]
+  - title: Models, losses and settings
+    contents: [pfi_adapter, losses, pfi-package]
+
+articles:
+  - title: Guides
+    navbar: ~
+    contents: [pfi, reading-results, correlated-features]

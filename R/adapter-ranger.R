@@ -112,7 +112,32 @@ ranger_outcome <- function(estimator) {
   if (rlang::is_formula(formula, lhs = TRUE) && all(name %in% all.vars(formula[[2]]))) {
     return(list(outcome = formula[[2]], environment = environment(formula) %||% globalenv()))
   }
+  if (!is.null(formula) && length(name) == 1 && estimator$treetype == "Regression") {
+    check <- scale_check(estimator$predictions, name)
+    return(list(
+      outcome = call("as_trained", as.name(name)),
+      environment = rlang::env(baseenv(), as_trained = check)
+    ))
+  }
   list(outcome = if (length(name) == 1 && is.null(estimator$status.variable.name)) name)
+}
+
+# For a formula that is out of sight: refuses an outcome whose centre is far from
+# the forest's out-of-bag `predictions`, as it would be had the formula transformed it.
+scale_check <- function(predictions, name) {
+  function(y) {
+    bounds <- range(predictions, na.rm = TRUE)
+    middle <- stats::median(y, na.rm = TRUE)
+    if (length(predictions) > 0 && max(bounds[1] - middle, middle - bounds[2]) > diff(bounds)) {
+      stop_pfi(
+        "scale",
+        "{.field {name}} is far from the forest's predictions, so its formula may have transformed
+         it.",
+        i = "Give {.arg y} on the scale that the forest predicts."
+      )
+    }
+    y
+  }
 }
 
 require_forest <- function(estimator, argument) {

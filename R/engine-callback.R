@@ -13,14 +13,13 @@ run_callback <- function(problem, job, chosen, object) {
   queue <- task_queue(batch_runner, shared, user_code(object, problem$adapter))
   engine <- list(
     baseline = problem$baseline,
-    batch_rows = if (independent) problem$batch_size,
+    # Cutting wide data into parts would cost more than the one copy that it saves.
+    batch_rows = if (independent) max(problem$batch_size, min(nrow(data), most_batch_rows)),
     value_keys = function(group) value_keys(data, columns[[group]]),
     window = queue$window,
     submit = queue$submit,
     collect = function(handle) encode_prediction(queue$collect(handle), problem$target)
   )
-  # The other half is for the batches and what the model makes of them.
-  job$memory <- job$memory / 2
   job$samplers <- core_samplers(job$samplers[chosen], seq_along)
   job$exact_limit <- limits$exact_callback
   # Starting threads would take longer than scoring a small job.
@@ -52,7 +51,13 @@ batch_runner <- function(data, columns, pools, model) {
   }
   build <- batch_builder(data, columns)
   use <- function(built) check_prediction_rows(call_model(built, model), nrow(built))
-  function(batch) build(with_pools(batch, pools), use)
+  is_tall <- nrow(data) > most_batch_rows
+  function(batch) {
+    if (is_tall) {
+      free_batches()
+    }
+    build(with_pools(batch, pools), use)
+  }
 }
 
 loss_names <- function(problem) {

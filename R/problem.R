@@ -59,10 +59,18 @@ new_view <- function(object, adapter, X, reserved) {
   view
 }
 
+most_batch_rows <- 2^17
+
 # The most rows for one predict call. A model makes several copies of what it is given.
 # Calls on a matrix have little overhead, so they gain more from staying in the cache.
 batch_size <- function(data) {
-  max(2, min(floor(memory_budget() / 8 / row_bytes(data)), if (is.matrix(data)) 2^15 else 2^17))
+  max(
+    2,
+    min(
+      floor(memory_budget() / 8 / row_bytes(data)),
+      if (is.matrix(data)) most_batch_rows / 4 else most_batch_rows
+    )
+  )
 }
 
 # Rows without an outcome or a prediction leave, as receivers and as donors.
@@ -129,8 +137,16 @@ in_batches <- function(predict, data, size = batch_size(data)) {
   }
   # Interleaved, so that a run of incomplete rows cannot fill a batch.
   batches <- lapply(seq_len(count), seq.int, to = nrow(data), by = count)
-  parts <- lapply(batches, function(rows) predict(take_rows(data, rows)))
+  parts <- lapply(batches, function(rows) {
+    on.exit(if (count > 4) free_batches())
+    predict(take_rows(data, rows))
+  })
   vctrs::list_unchop(parts, indices = batches)
+}
+
+# Left alone, R lets garbage grow in proportion to the data, far past the budget.
+free_batches <- function() {
+  gc(verbose = FALSE, full = FALSE)
 }
 
 # At most `count` of the positions 1 to `total`, evenly spaced.

@@ -107,6 +107,9 @@ learner_expectation <- function(model, others, y, default, seed) {
 
 residual_sampler <- function(column, centre, description, uniform) {
   values <- as.double(category_keys(unlabel(column)))
+  if (any(is.infinite(values))) {
+    stop_pfi("column", "{.fn CFI} cannot draw a feature that has infinite values.")
+  }
   residual <- values - centre
   known <- is.finite(residual)
   # A donor without a value lends the residual of a row that has one.

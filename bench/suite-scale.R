@@ -17,16 +17,16 @@ report("Two mirai daemons, in ms", sapply(c("nnet", "svm"), on_friedman), functi
 })
 
 large <- list(
-  "1,000,000 x 10, `lm` through `predict()`" = function() {
-    c(on_friedman("lm", 1e6, 10)(), list(arguments = list(engine = "predict")))
+  "1,000,000 x 10, `lm` through `predict()`, 10 permutations" = function() {
+    c(on_friedman("lm", 1e6, 10)(), list(arguments = list(engine = "predict", n_permutations = 10)))
   },
-  "1,400 x 7,000, `X %*% b`" = function() {
+  "1,400 x 7,000, `X %*% b`, 1 permutation" = function() {
     product <- function(model, X) X %*% model
     new_case(
       runif(7000),
       friedman(1400, 7000, identity),
       product,
-      arguments = list(method = product, n_permutations = 2)
+      arguments = list(method = product, n_permutations = 1)
     )
   },
   "1,400 x 7,000, glmnet" = function() {

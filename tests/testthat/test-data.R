@@ -223,3 +223,16 @@ test_that("a model no better than a constant is called that", {
   expect_output(print(useless), "no better than a constant")
   expect_no_match(capture_output(print(pfi_importance(lm(y ~ a, train), test))), "constant")
 })
+
+test_that("ranger's transformed outcome is found, or else missed aloud", {
+  needs("ranger")
+  forest <- ranger::ranger(
+    log(Price) ~ .,
+    data.frame(train[1:2], Price = 1e4 * train$b),
+    num.trees = 9
+  )
+  houses <- data.frame(test[1:2], Price = 1e4 * test$b)
+  expect_identical(score(forest, houses), score(forest, houses, log(houses$Price)))
+  forest$call[[2]] <- quote(hidden_formula)
+  expect_error(score(forest, houses), "transformed", class = "pfi_error_scale")
+})

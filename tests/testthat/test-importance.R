@@ -99,6 +99,20 @@ test_that("native results do not depend on threads, and hardly on the memory bud
   }
 })
 
+test_that("data taller than a batch are predicted in parts", {
+  tall <- withr::with_seed(1, linear_data(most_batch_rows + 999, c(1, 2)))
+  sizes <- integer()
+  own <- function(estimator, X) {
+    sizes <<- c(sizes, nrow(X))
+    X$x1 * X$x2
+  }
+  permutations <- some_permutations(nrow(tall), 2)
+  result <- pfi_importance(NULL, tall, "y", method = own, permutations = permutations)
+  expect_lte(max(sizes), most_batch_rows)
+  expected <- brute_force(function(X) own(NULL, X), tall[1:2], tall$y, plain_mse, permutations)
+  expect_equal(result$importance, expected, tolerance = 1e-10)
+})
+
 test_that("seeds work, and random_state leaves R's stream alone", {
   noisy <- function(estimator, X) X$a + rnorm(nrow(X))
   score <- function(...) pfi_importance(NULL, test[c("a", "b")], test$y, method = noisy, ...)

@@ -182,7 +182,8 @@ impl<'a> Driver<'a> {
 
     /// The most groups and slots that one pass can hold. The floor is one of each.
     fn pass_shape(&self) -> (usize, usize) {
-        let Footprint { bytes_per_pair, bytes_per_row } = self.engine.footprint();
+        let Footprint { bytes_per_pair, bytes_per_row, own_share } = self.engine.footprint();
+        let memory = (self.job.memory as f64 * (1.0 - own_share)) as usize;
         let (rows, count) = (self.job.strata.rows(), self.job.schedule.count());
         let streams = self.baselines.iter().all(|baseline| baseline.scorer.streams());
         let per_slot =
@@ -197,10 +198,10 @@ impl<'a> Driver<'a> {
                 + size_of::<f64>() * (cells + self.baselines.iter().map(vectors).sum::<usize>()));
 
         let wanted = count.unwrap_or(rows);
-        let fitting = self.job.memory / 2 / (per_slot + shared_per_slot).max(1);
+        let fitting = memory / 2 / (per_slot + shared_per_slot).max(1);
         // Engines number the pairs of a pass in 32 bits.
         let slots = wanted.div_ceil(wanted.div_ceil(fitting.clamp(1, u32::MAX as usize / rows)));
-        let left = self.job.memory.saturating_sub(slots * shared_per_slot);
+        let left = memory.saturating_sub(slots * shared_per_slot);
         (left / (per_group + slots * per_slot), slots)
     }
 

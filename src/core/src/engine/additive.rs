@@ -147,7 +147,11 @@ impl Engine for Additive<'_> {
     }
 
     fn footprint(&self) -> Footprint {
-        Footprint { bytes_per_pair: 0, bytes_per_row: size_of_val(self.scores) / self.inputs.rows }
+        Footprint {
+            bytes_per_pair: 0,
+            bytes_per_row: size_of_val(self.scores) / self.inputs.rows,
+            own_share: 0.0,
+        }
     }
 
     fn donor_keys(&self, group: usize) -> Result<Vec<u32>> {

@@ -15,6 +15,8 @@ use rayon::prelude::*;
 pub struct Footprint {
     pub bytes_per_pair: usize,
     pub bytes_per_row: usize,
+    /// The share of the memory budget that the engine keeps for itself, whatever the groups.
+    pub own_share: f64,
 }
 
 /// Gives a group's averaged sums over all pairs without visiting them.

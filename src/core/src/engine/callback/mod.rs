@@ -93,7 +93,8 @@ impl Engine for Callback<'_> {
 
     fn footprint(&self) -> Footprint {
         let bytes_per_pair = 3 * size_of::<u32>() + size_of_val(self.baseline) / self.rows;
-        Footprint { bytes_per_pair, bytes_per_row: 2 * size_of::<f64>() }
+        // The host needs room for the batches, and for what the model makes of them.
+        Footprint { bytes_per_pair, bytes_per_row: 2 * size_of::<f64>(), own_share: 0.5 }
     }
 
     fn donor_keys(&self, group: usize) -> Result<Vec<u32>> {
@@ -146,12 +147,19 @@ impl Callback<'_> {
         })
     }
 
+    /// Whether one copy of the data is more than a batch.
+    fn splits_copies(&self) -> bool {
+        self.batch_rows.is_some_and(|most| most < self.rows)
+    }
+
     /// Batch shapes depend on the data and the budget alone, since they can move a prediction's last bit.
     fn plan(&self, tallies: &[Tally], layouts: &[Layout]) -> Vec<Vec<Piece>> {
         let most = self.batch_rows.unwrap_or(0);
         let (mut batches, mut scattered) = (Vec::new(), Vec::new());
         for (tally, layout) in layouts.iter().enumerate() {
             match layout {
+                Layout::Copies if self.splits_copies() => scattered
+                    .push(Piece { tally, rows: 0..tallies[tally].pairs.slots() * self.rows }),
                 Layout::Copies => batches.extend(
                     even_runs(tallies[tally].pairs.slots(), most / self.rows).map(|slots| {
                         vec![Piece { tally, rows: slots.start * self.rows..slots.end * self.rows }]
@@ -184,6 +192,15 @@ impl Callback<'_> {
             let Tally { group, ref pairs, .. } = tallies[piece.tally];
             let perturbation = &self.perturbations[group];
             batch.segments.push(match &layouts[piece.tally] {
+                Layout::Copies if self.splits_copies() => {
+                    let rows = piece.rows.clone().map(|pair| pair % self.rows);
+                    let donors = piece
+                        .rows
+                        .clone()
+                        .map(|pair| pairs.donor(pair / self.rows, pair % self.rows));
+                    batch.rows.get_or_insert_default().extend(rows.clone().map(|row| row as u32));
+                    Segment::new(group, perturbation, rows, donors.collect())
+                }
                 Layout::Copies => {
                     let slots = piece.rows.start / self.rows..piece.rows.end / self.rows;
                     let donors = slots

@@ -137,7 +137,7 @@ impl Engine for Trees<'_> {
     }
 
     fn footprint(&self) -> Footprint {
-        Footprint { bytes_per_pair: 0, bytes_per_row: self.plan.bytes_per_row }
+        Footprint { bytes_per_pair: 0, bytes_per_row: self.plan.bytes_per_row, own_share: 0.3 }
     }
 
     fn donor_keys(&self, group: usize) -> Result<Vec<u32>> {

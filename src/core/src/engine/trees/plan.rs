@@ -105,7 +105,7 @@ impl Plan {
         plan
     }
 
-    /// Half of `memory` is for the routed blocks, and the rest for several sweeps at once.
+    /// An eighth of `memory` is for the routed blocks, and as much again for a few sweeps at once.
     fn fit_memory(&mut self, forest: &Forest, inputs: &Inputs, memory: usize) {
         let word = size_of::<f64>();
         let sweep_words = |(group, cuts): (&Group, &Option<Cuts>)| match cuts {
@@ -129,12 +129,12 @@ impl Plan {
         };
         self.block_rows = BLOCK_ROWS;
         while self.block_rows > LEAST_BLOCK_ROWS
-            && (self.block_rows * sweep_bytes > memory / 8
-                || routed_bytes(self.block_rows) > memory / 2)
+            && (self.block_rows * sweep_bytes > memory / 16
+                || routed_bytes(self.block_rows) > memory / 8)
         {
             self.block_rows /= 2;
         }
-        self.wave_blocks = (memory / 2 / routed_bytes(self.block_rows)).max(1);
+        self.wave_blocks = (memory / 8 / routed_bytes(self.block_rows)).max(1);
         let uses_lanes = inputs
             .groups
             .iter()

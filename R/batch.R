@@ -116,7 +116,12 @@ matrix_stack <- function(data, groups, rows) {
       segment <- batch$segments[[index]]
       stale <<- groups[[segment$group]]
       for (member in seq_along(stale)) {
-        values <- received(column_values(data, stale[member]), segment, member)
+        # Taking the whole column first would leave a copy of it behind as garbage.
+        values <- if (length(segment$draws) == 0) {
+          data[segment$donors, stale[member]]
+        } else {
+          received(data[0, stale[member]], segment, member)
+        }
         if (length(positions) == 1) {
           stack[, stale[member]] <<- values
         } else {

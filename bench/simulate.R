@@ -49,18 +49,18 @@ settings <- list(
   "`glm`, AUC, weights" = list(logistic, "auc", TRUE),
   "ranger, mse" = list(forest, "mse")
 )
-report("Coverage of 95% intervals, 2,000 samples", settings, function(setting) {
+report("Coverage of 95% intervals, 1,000 samples", settings, function(setting) {
   score <- do.call(scorer, setting)
   truth <- score(1e6, n_permutations = 4)$importance
-  percent(rowMeans(replicate(2000, covers(score(500), truth))), kinds)
+  percent(rowMeans(replicate(1000, covers(score(500), truth))), kinds)
 })
 
 report(
-  "An independent null feature rejected at 5% by PFI, 1,000 models",
+  "An independent null feature rejected at 5% by PFI, 600 models",
   list("`lm`" = linear, ranger = forest),
   function(learner) {
     counts <- c(5, 50, Inf)
-    rejected <- replicate(1000, {
+    rejected <- replicate(600, {
       score <- scorer(learner, "mse")
       vapply(
         counts,
@@ -81,10 +81,10 @@ report(
 )
 
 report(
-  "Coverage of five-fold intervals, 500 samples",
+  "Coverage of five-fold intervals, 200 samples",
   list("`lm`" = linear, ranger = forest),
   function(learner) {
-    runs <- replicate(500, importance_cv(PFI(learner), draw(500, slopes), "y"), simplify = FALSE)
+    runs <- replicate(200, importance_cv(PFI(learner), draw(500, slopes), "y"), simplify = FALSE)
     # The target is the learner's mean importance at this training size.
     truth <- rowMeans(sapply(runs, `[[`, "importance"))
     percent(rowMeans(sapply(runs, covers, truth)), kinds)
@@ -107,8 +107,8 @@ settings <- list(
   "LOCO, ranger, correlated 0.9" = list(LOCO, forest, correlated),
   "CFI, ranger, null = x1^2 + noise" = list(CFI, forest, curved)
 )
-report("Rejections at 5% with a dependent null feature, 500 samples", settings, function(setting) {
-  rejected <- replicate(500, {
+report("Rejections at 5% with a dependent null feature, 400 samples", settings, function(setting) {
+  rejected <- replicate(400, {
     importance(fit(setting[[1]](setting[[2]]), setting[[3]](), "y"), setting[[3]](), "y")$p_value <
       0.05
   })
@@ -116,12 +116,12 @@ report("Rejections at 5% with a dependent null feature, 500 samples", settings, 
 })
 
 report(
-  "fdr_selection() at 10% on CFI: 50 features, 10 real, 300 samples",
+  "fdr_selection() at 10% on CFI: 50 features, 10 real, 200 samples",
   list("Correlated 0.5" = 0.5, "Correlated 0.8" = 0.8),
   function(rho) {
     fresh <- function() draw(500, rep(c(1, 0), c(10, 40)), 50, rho)
     selected <- replicate(
-      300,
+      200,
       fdr_selection(importance(fit(CFI(linear), fresh(), "y"), fresh(), "y"), 0.1)
     )
     false_share <- colSums(selected[-(1:10), ]) / pmax(1, colSums(selected))

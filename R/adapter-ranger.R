@@ -106,13 +106,14 @@ ranger_outcome <- function(estimator) {
   name <- estimator$dependent.variable.name
   arguments <- as.list(estimator$call)[-1]
   formula <- arguments$formula %||% arguments[!nzchar(rlang::names2(arguments))][1][[1]]
+  has_formula <- !is.null(formula)
   if (is.name(formula)) {
     formula <- get0(as.character(formula), globalenv())
   }
   if (rlang::is_formula(formula, lhs = TRUE) && all(name %in% all.vars(formula[[2]]))) {
     return(list(outcome = formula[[2]], environment = environment(formula) %||% globalenv()))
   }
-  if (!is.null(formula) && length(name) == 1 && estimator$treetype == "Regression") {
+  if (has_formula && length(name) == 1 && estimator$treetype == "Regression") {
     check <- scale_check(estimator$predictions, name)
     return(list(
       outcome = call("as_trained", as.name(name)),

@@ -12,6 +12,10 @@
 #' gets the columns shuffled and under another role, and so does any learner that
 #' would have no column left. Refits run on mirai's daemons if there are any.
 #'
+#' The test compares two fitted models. A learner that fits differently with fewer
+#' columns, as a random forest does, can make a redundant feature significant.
+#' [CFI()] keeps one model, and is the safer test with such learners.
+#'
 #' Under squared error and a perfect learner, the importance is the total Sobol
 #' index; see [as_sobol()].
 #'

@@ -15,7 +15,6 @@ Sys.setenv(
   R_PROFILE_USER = profile,
   `_R_CHECK_CRAN_INCOMING_REMOTE_` = "false",
   `_R_CHECK_SYSTEM_CLOCK_` = "false",
-  `_R_CHECK_BASHISMS_` = nzchar(Sys.which("checkbashisms")),
   PFI_REQUIRE_ALL = "true"
 )
 

@@ -2,7 +2,7 @@
 # `levels` are its factor levels by variable, `frame` its model frame if it kept one,
 # `offset` an expression given outside the formula, and `rows` its training size.
 formula_fields <- function(terms, levels = NULL, frame = NULL, offset = NULL, rows = NROW(frame)) {
-  variables <- as.list(attr(terms, "variables"))[-1]
+  variables <- term_variables(terms)
   response <- attr(terms, "response")
   factors <- attr(terms, "factors")
   in_terms <- if (length(factors) > 0) which(rowSums(factors) > 0)
@@ -20,6 +20,15 @@ formula_fields <- function(terms, levels = NULL, frame = NULL, offset = NULL, ro
     constants = Filter(function(name) is_constant(name, environment(terms), rows), inside_calls),
     prototypes = formula_prototypes(terms, variables, levels, frame)
   )
+}
+
+# The expressions that `terms` (or NULL) are made from, and those of them that are offsets.
+term_variables <- function(terms) {
+  as.list(attr(terms, "variables"))[-1]
+}
+
+term_offsets <- function(terms) {
+  term_variables(terms)[attr(terms, "offset")]
 }
 
 # Whether `name` is a setting, such as a degree or knots, and not a column left in the workspace.

@@ -3,7 +3,7 @@ pfi_adapter.gbm <- function(estimator, ..., n_trees = NULL) {
   check_no_dots(...)
   n_trees <- n_trees %||% gbm_best_count(estimator)
   check_count(n_trees, "n_trees", highest = estimator$n.trees)
-  offsets <- as.list(attr(estimator$Terms, "variables"))[-1][attr(estimator$Terms, "offset")]
+  offsets <- term_offsets(estimator$Terms)
   link <- function(estimator, X) {
     # The library leaves the offset out, and warns that it does.
     estimator$Terms <- if (!is.null(estimator$Terms)) structure(estimator$Terms, offset = NULL)
@@ -84,9 +84,7 @@ gbm_columns <- function(estimator, view) {
   columns <- if (is.null(estimator$Terms)) {
     view_columns(view)
   } else {
-    expressions <- lapply(estimator$var.names, str2lang)
-    values <- lapply(expressions, eval, view$data, environment(estimator$Terms))
-    expression_columns(values, expressions, view)
+    label_columns(estimator$var.names, estimator$Terms, view)
   }
   # Only NA is missing to gbm: NaN goes right, as infinity does.
   nan_to_right <- function(values) {

@@ -11,7 +11,7 @@ pfi_adapter.lgb.Booster <- function(estimator, ...) {
   count <- if (objective %in% "binary") 2 else as.integer(words("num_class="))
   labels <- estimator$data_processor$factor_levels
   outcome <- if (count > 1) {
-    if (is.null(labels)) coded_classes(count) else list(classes = labels)
+    labelled_classes(labels, count)
   }
   response <- predicts(type = "response")
   names <- words("feature_names=")

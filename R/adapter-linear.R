@@ -33,7 +33,7 @@ linear_fields <- function(estimator) {
     offset,
     NROW(estimator$residuals)
   )
-  is_plain <- all(vapply(c(as.list(attr(terms, "variables"))[-(1:2)], offset), is.name, logical(1)))
+  is_plain <- all(vapply(c(term_variables(terms)[-1], offset), is.name, logical(1)))
   c(fields, independent = if (is_plain && class(estimator)[1] %in% c("lm", "glm")) TRUE)
 }
 
@@ -107,7 +107,7 @@ linear_native <- function(estimator, view, method) {
   columns$direct <- columns$direct & rep(unlist(part("direct")), counts)
   mixed <- c(
     lapply(attr(terms, "term.labels")[!is_main], str2lang),
-    expressions[attr(terms, "offset")],
+    term_offsets(terms),
     estimator$call$offset
   )
   columns$tangled <- c(columns$tangled, unlist(lapply(mixed, columns_in, view)))

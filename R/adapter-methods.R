@@ -23,6 +23,11 @@ coded_classes <- function(count) {
   list(classes = as.character(seq_len(count) - 1), labelled = FALSE)
 }
 
+# The same, unless the model kept its `labels`.
+labelled_classes <- function(labels, count) {
+  if (is.null(labels)) coded_classes(count) else list(classes = labels)
+}
+
 # The class with the highest score; the first in a tie, where libraries draw at random.
 top_class <- function(scores, classes) {
   if (NCOL(scores) == 1) {

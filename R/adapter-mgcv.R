@@ -44,8 +44,7 @@ gam_native <- function(estimator, view, link) {
   expressions <- c(lapply(labels, str2lang), smooths)
   columns <- expression_columns(list(effects), expressions[colnames(effects)], view)
   columns$direct[] <- FALSE
-  variables <- as.list(attr(estimator$terms, "variables"))[-1]
-  offsets <- c(variables[attr(estimator$terms, "offset")], estimator$call$offset)
+  offsets <- c(term_offsets(estimator$terms), estimator$call$offset)
   columns$tangled <- c(columns$tangled, unlist(lapply(offsets, columns_in, view)))
   native_model(
     columns,

@@ -4,7 +4,7 @@ pfi_adapter.nnet <- function(estimator, ...) {
   raw <- predicts(type = "raw")
   is_classifier <- !is.null(estimator$lev) || estimator$softmax || estimator$entropy
   labels <- estimator$lev %||% if (estimator$softmax) colnames(estimator$fitted.values)
-  outcome <- if (!is.null(labels)) list(classes = labels) else coded_classes(max(2, estimator$n[3]))
+  outcome <- labelled_classes(labels, max(2, estimator$n[3]))
   adapter_from(
     if (is_classifier) {
       c(outcome, probability_methods(raw, outcome$classes))

@@ -63,9 +63,7 @@ random_forest_native <- function(estimator, view, method) {
   columns <- if (is.null(estimator$terms)) {
     view_columns(view)
   } else {
-    expressions <- lapply(attr(estimator$terms, "term.labels"), str2lang)
-    values <- lapply(expressions, eval, view$data, environment(estimator$terms))
-    expression_columns(values, expressions, view)
+    label_columns(attr(estimator$terms, "term.labels"), estimator$terms, view)
   }
   native_model(
     columns,

@@ -7,8 +7,7 @@ pfi_adapter.rpart <- function(estimator, ...) {
     attr(estimator, "xlevels"),
     rows = length(estimator$where)
   )
-  variables <- as.list(attr(estimator$terms, "variables"))[-1]
-  offsets <- variables[attr(estimator$terms, "offset")]
+  offsets <- term_offsets(estimator$terms)
   methods <- if (estimator$method == "class") {
     list(
       predict = predicts(type = "class"),

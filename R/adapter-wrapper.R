@@ -101,13 +101,13 @@ processed_owners <- function(process, data, processed) {
   if (is_sparse(data) || nrow(processed) != nrow(data)) {
     decline_native("its preprocessing drops rows or takes sparse data")
   }
-  differs <- function(values, rows, first) {
-    !vctrs::vec_equal(vctrs::vec_slice(values, rows), vctrs::vec_slice(first, 1L), na_equal = TRUE)
+  differs <- function(values, rows) {
+    !vctrs::vec_equal(vctrs::vec_slice(values, rows), vctrs::vec_slice(values, 1L), na_equal = TRUE)
   }
   columns <- columns_at(processed, seq_len(ncol(processed)))
   witnesses <- vapply(
     columns,
-    function(values) match(TRUE, differs(values, seq_len(nrow(data)), values)),
+    function(values) match(TRUE, differs(values, seq_len(nrow(data)))),
     1L
   )
   donors <- unique(c(1L, witnesses[!is.na(witnesses)]))
@@ -129,7 +129,7 @@ processed_owners <- function(process, data, processed) {
       }
       values <- column_values(answers, position)
       rows <- match(witnesses[position], donors) + length(donors) * (seq_along(bits) - 1)
-      owner <- as.integer(sum(bits[differs(values, rows, values)]))
+      owner <- as.integer(sum(bits[differs(values, rows)]))
       if (owner < 1 || owner > ncol(data)) {
         decline_native("its preprocessing mixes columns")
       }

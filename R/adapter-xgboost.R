@@ -14,7 +14,7 @@ pfi_adapter.xgb.Booster <- function(estimator, ...) {
   }
   labels <- attr(estimator, "metadata")$y_levels
   outcome <- if (count > 1 && learner$learner_model_param$num_target == "1") {
-    if (is.null(labels)) coded_classes(count) else list(classes = labels)
+    labelled_classes(labels, count)
   }
   classes <- outcome$classes
   link <- switch(objective, "binary:logitraw" = "logistic", "multi:softmax" = "softmax")

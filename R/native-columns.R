@@ -49,6 +49,12 @@ expression_columns <- function(values, expressions, view) {
   )
 }
 
+# The columns for some `labels` of `terms`, evaluated in `view`.
+label_columns <- function(labels, terms, view) {
+  expressions <- lapply(labels, str2lang)
+  expression_columns(lapply(expressions, eval, view$data, environment(terms)), expressions, view)
+}
+
 # The positions in `view`'s data of the columns that `expression` reads.
 columns_in <- function(expression, view) {
   positions <- match(all.vars(expression), names(view$inputs))
@@ -66,7 +72,7 @@ variable_frame <- function(terms, view, levels) {
 }
 
 frame_expressions <- function(frame) {
-  as.list(attr(attr(frame, "terms"), "variables"))[-1]
+  term_variables(attr(frame, "terms"))
 }
 
 # Has the factors among `columns` counted from 0.

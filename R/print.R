@@ -79,7 +79,7 @@ table_lines <- function(rows, n) {
   shown <- setdiff(names(Filter(function(values) !all(is.na(values)), rows)), key_columns)
   shown <- setdiff(shown, if ("std_error" %in% shown) "mc_error")
   # One number of decimals for all columns on the loss's scale, so that they can be compared.
-  on_scale <- intersect(c("importance", "mc_error", "std_error", "conf_low", "conf_high"), shown)
+  on_scale <- intersect(scale_columns, shown)
   cells <- lapply(rows[shown], format, digits = 3)
   cells[on_scale] <- lapply(rows[on_scale], format_on_scale, max(abs(rows$importance)))
   if ("p_value" %in% shown) {

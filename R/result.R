@@ -31,6 +31,9 @@ NULL
 
 key_columns <- c("feature", "loss", "output")
 
+# The columns that are in the units of the importance.
+scale_columns <- c("importance", "mc_error", "std_error", "conf_low", "conf_high")
+
 # `estimates` is what the core returned, by group and then by loss.
 # `details` holds the `engine` that ran, and whatever else the method records.
 new_result <- function(object, problem, job, estimates, details) {

@@ -42,10 +42,7 @@ rescale_result <- function(result, factors, scale) {
   info <- result_info(result)
   factors <- rep_len(factors, nrow(info$index))
   own <- factors[result_positions(result)]
-  for (name in intersect(
-    c("importance", "mc_error", "std_error", "conf_low", "conf_high"),
-    names(result)
-  )) {
+  for (name in intersect(scale_columns, names(result))) {
     result[[name]] <- result[[name]] * own
   }
   for (name in intersect(c("by_permutation", "by_row", "by_fold"), names(info))) {

@@ -8,8 +8,10 @@ dependencies:
   # Imports
   - r-cli
   - r-generics
+  - r-globals
   - r-rlang
   - r-vctrs
+  - r-withr
   # Models
   - r-caret
   - r-e1071
@@ -17,16 +19,20 @@ dependencies:
   - r-glmnet
   - r-kernlab
   - r-lightgbm
+  - r-lme4
   - r-mgcv
   - r-mlr3
   - r-mlr3learners
+  - r-mlr3pipelines
   - r-nnet
   - r-parsnip
   - r-randomforest
   - r-ranger
   - r-recipes
+  - r-rms
   - r-rpart
   - r-survival
+  - r-tailor
   - r-workflows
   - r-xgboost
   # Data and results
@@ -57,7 +63,6 @@ dependencies:
   - r-rmarkdown
   - r-roxygen2
   - r-testthat
-  - r-withr
   # Benchmark peers
   - r-dalex
   - r-iml

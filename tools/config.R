@@ -19,6 +19,15 @@ if (version_in(rustc) < needed) {
   stop("pfi needs rustc ", needed, " or later: run `rustup update`.", call. = FALSE)
 }
 
+# Rtools links with GNU tools, but rustup installs only Microsoft's target by default.
+if (windows) {
+  target <- "x86_64-pc-windows-gnu"
+  libraries <- system2("rustc", c("--print", "target-libdir", "--target", target), stdout = TRUE)
+  if (length(list.files(libraries, "^libstd-.*[.]rlib$")) == 0) {
+    stop("pfi needs Rust's GNU target: run `rustup target add ", target, "`.", call. = FALSE)
+  }
+}
+
 # pkgload::load_all() sets DEBUG. The build stays optimised, but keeps its
 # intermediate files and brings the R wrappers up to date.
 developing <- nzchar(Sys.getenv("DEBUG"))

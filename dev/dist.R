@@ -19,6 +19,21 @@ for (folder in unique(dirname(file.path(staging, c(files, "inst/AUTHORS"))))) {
 }
 stopifnot(file.copy(files, file.path(staging, files)))
 
+# CRAN asks that DESCRIPTION credits bundled code. Only the tarball bundles any.
+description <- file.path(staging, "DESCRIPTION")
+fields <- read.dcf(description, keep.white = "Authors@R")[1, ]
+fields[["Authors@R"]] <- paste0(
+  "c(",
+  trimws(fields[["Authors@R"]]),
+  ',\n    person("The authors of the vendored Rust crates", role = c("ctb", "cph"),',
+  '\n           comment = "see inst/AUTHORS"))'
+)
+fields[["Copyright"]] <- paste(
+  "The vendored Rust crates are copyright their authors.",
+  "See inst/AUTHORS for their names and licences."
+)
+write.dcf(t(fields), description, keep.white = "Authors@R")
+
 setwd(file.path(staging, "src", "rust"))
 run("cargo", "vendor", "--locked", "--quiet", "vendor")
 crates <- jsonlite::fromJSON(run("cargo", "metadata", "--locked", "--format-version=1"))$packages

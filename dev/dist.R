@@ -63,7 +63,13 @@ writeLines(
   ),
   "vendor-config.toml"
 )
-run("tar", "cJf", "vendor.tar.xz", "vendor")
+
+# Other systems' tar warns about extended attributes, and root's would restore the owners.
+# macOS stores attributes a second time, as ._ files, unless COPYFILE_DISABLE is set.
+Sys.setenv(COPYFILE_DISABLE = "1")
+is_gnu <- any(grepl("GNU tar", run("tar", "--version"), fixed = TRUE))
+owners <- if (is_gnu) c("--owner=0", "--group=0") else c("--uid=0", "--gid=0")
+run("tar", "-cJf", "vendor.tar.xz", "--no-xattrs", "--numeric-owner", owners, "vendor")
 unlink("vendor", recursive = TRUE)
 
 setwd(destination)

@@ -33,6 +33,7 @@ lint: $(PYTHON_ENV)/lint
 	cargo fmt --check --manifest-path src/rust/Cargo.toml
 	cargo clippy --locked --quiet --all-targets -- -D warnings
 	$(R) cargo clippy --locked --quiet --all-targets --manifest-path src/rust/Cargo.toml -- -D warnings
+	$(R) air format --check .
 	$(R) Rscript dev/lint.R
 	$(PYTHON_ENV)/bin/ruff check dev bench
 	$(PYTHON_ENV)/bin/ruff format --check dev bench

@@ -166,3 +166,32 @@ sparse_builder <- function(data, groups) {
     ))
   }
 }
+
+most_batch_rows <- 2^17
+
+# The most rows for one predict call. A model makes several copies of what it is given.
+# Calls on a matrix have little overhead, so they gain more from staying in the cache.
+batch_size <- function(data) {
+  max(
+    2,
+    min(
+      floor(memory_budget() / 8 / row_bytes(data)),
+      if (is.matrix(data)) most_batch_rows / 4 else most_batch_rows
+    )
+  )
+}
+
+# `predict(rows)` over `total` rows, at most `size` at a time. NULL stands for all rows.
+in_batches <- function(predict, total, size) {
+  count <- ceiling(total / size)
+  if (count == 1) {
+    return(predict(NULL))
+  }
+  # Interleaved, so that a run of incomplete rows cannot fill a batch.
+  batches <- lapply(seq_len(count), seq.int, to = total, by = count)
+  parts <- lapply(batches, function(rows) {
+    on.exit(if (count > 4) free_batches())
+    predict(rows)
+  })
+  vctrs::list_unchop(parts, indices = batches)
+}

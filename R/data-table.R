@@ -158,3 +158,41 @@ plain_frame <- function(X, positions = seq_len(ncol(X)), names = column_names(X)
   columns <- stats::setNames(columns_at(X, positions), names)
   vctrs::new_data_frame(columns, n = nrow(X))
 }
+
+check_data <- function(X) {
+  if (missing(X)) {
+    stop_pfi("argument", "{.arg X} is missing: give a data frame or a matrix.")
+  }
+  if (!is.data.frame(X) && !(is.matrix(X) && is.atomic(X)) && !is_sparse(X)) {
+    stop_argument("X", "a data frame, a matrix or a dgCMatrix", X)
+  }
+  if (nrow(X) < 2) {
+    stop_pfi("data", "{.arg X} must have at least two rows, not {nrow(X)}.")
+  }
+  if (nrow(X) > limits$rows) {
+    stop_pfi(
+      "limit",
+      "{.arg X} must have at most {big_number(limits$rows)} rows, not {big_number(nrow(X))}."
+    )
+  }
+  if (ncol(X) == 0) {
+    stop_pfi("data", "{.arg X} must have at least one column, not 0.")
+  }
+}
+
+column_widths <- function(X, positions) {
+  if (is.data.frame(X)) vapply(.subset(X, positions), NCOL, numeric(1)) else length(positions)
+}
+
+# A data frame of probabilities as a matrix with the `classes` as column names.
+class_matrix <- function(probabilities, classes, prefix = "") {
+  structure(numeric_matrix(probabilities[paste0(prefix, classes)]), dimnames = list(NULL, classes))
+}
+
+# Whether each column of `X`, or each of a list of vectors, has missing values.
+columns_with_missing <- function(X) {
+  if (is.list(X)) {
+    return(vapply(X, anyNA, logical(1), USE.NAMES = FALSE))
+  }
+  if (anyNA(X)) unname(colSums(is.na(X)) > 0) else logical(ncol(X))
+}

@@ -20,20 +20,26 @@ record_columns <- function(X) {
   )
 }
 
-conform_columns <- function(data, adapter, recorded) {
+# `inputs` is what the adapter declares, and `recorded` what `fit()` saw.
+conform_columns <- function(data, inputs, recorded) {
   names <- names(data)
-  own <- adapter$prototypes[match(names, names(adapter$prototypes))]
+  own <- inputs$prototypes[match(names, names(inputs$prototypes))]
   seen <- recorded[match(names, names(recorded))]
   columns <- frame_columns(data)
   for (position in seq_along(columns)) {
     prototype <- own[[position]] %||% seen[[position]]
-    if (adapter$container == "matrix") {
+    if (inputs$container == "matrix") {
       prototype <- numeric()
     } else if (is.factor(prototype) && nlevels(prototype) == 0) {
       levels <- levels(seen[[position]]) %||% assumed_levels(columns[[position]], names[position])
       prototype <- factor(levels = levels, ordered = is.ordered(prototype))
     }
-    columns[[position]] <- conform(columns[[position]], prototype, names[position], adapter)
+    columns[[position]] <- conform(
+      columns[[position]],
+      prototype,
+      names[position],
+      inputs$new_levels
+    )
   }
   vctrs::new_data_frame(columns, n = nrow(data))
 }
@@ -70,9 +76,9 @@ as_labels <- function(values, levels) {
   text
 }
 
-conform <- function(values, prototype, name, adapter) {
+conform <- function(values, prototype, name, allow_new = FALSE) {
   if (is.factor(prototype)) {
-    return(conform_factor(values, prototype, name, adapter$new_levels))
+    return(conform_factor(values, prototype, name, allow_new))
   }
   values <- unlabel(values)
   if (is.null(prototype) || !is.null(dim(values)) || identical(class(values), class(prototype))) {

@@ -1,65 +1,51 @@
-# Scores the groups at positions `chosen` through the model's predict function.
-run_callback <- function(problem, job, chosen, object) {
-  data <- problem$data
-  columns <- problem$columns[chosen]
-  independent <- problem$independent %||%
-    is_batch_independent(problem$predictor, data, problem$prediction)
+# Scores the groups of a `task` through the model's predict function.
+run_callback <- function(problem, scoring, plan, task) {
+  view <- problem$view
+  predictor <- scoring$predictor
+  model <- problem$model
+  independent <- scoring$independent %||% is_batch_independent(predictor, view, scoring$prediction)
   shared <- list(
-    data = data,
-    columns = columns,
-    pools = sampler_pools(job$samplers[chosen]),
-    model = portable_model(problem, object)
+    view = view,
+    members = task$members,
+    pools = sampler_pools(task$samplers),
+    model = if (has_daemons()) model_recipe(model) else model,
+    output = predictor$output,
+    seed = predictor$seed
   )
-  queue <- task_queue(batch_runner, shared, user_code(object, problem$adapter))
+  code <- user_code(list(model$method), list(model$estimator), model$adapter)
+  queue <- task_queue(batch_runner, shared, code)
+  rows <- plan$rows
   engine <- list(
-    baseline = problem$baseline,
+    baseline = scoring$baseline,
     # Cutting wide data into parts would cost more than the one copy that it saves.
-    batch_rows = if (independent) max(problem$batch_size, min(nrow(data), most_batch_rows)),
-    value_keys = function(group) value_keys(data, columns[[group]]),
+    batch_rows = if (independent) max(batch_size(view$data), min(rows, most_batch_rows)),
+    value_keys = function(group) value_keys(view$data, task$members[[group]]),
     window = queue$window,
     submit = queue$submit,
-    collect = function(handle) encode_prediction(queue$collect(handle), problem$target)
+    collect = function(handle) encode_prediction(queue$collect(handle), scoring$target)
   )
-  job$samplers <- core_samplers(job$samplers[chosen], seq_along)
-  job$exact_limit <- limits$exact_callback
+  samplers <- core_samplers(task$samplers, seq_along)
+  job <- new_job(plan, scoring$losses, samplers, task$memory, limits$exact_callback)
   # Starting threads would take longer than scoring a small job.
-  n_jobs <- if (job$rows * length(chosen) * min(job$n_permutations, job$rows) < 1e5) {
-    1
-  } else {
-    object$n_jobs
-  }
-  outcome <- core_callback_importance(job, engine, core_control(n_jobs))
-  from_core(outcome, names(columns), loss_names(problem))
+  is_small <- rows * length(task$members) * min(plan$n_permutations, rows) < 1e5
+  outcome <- core_callback_importance(job, engine, core_control(if (is_small) 1 else task$n_jobs))
+  from_core(outcome, names(task$members), loss_names(scoring$losses))
 }
 
-# What `call_model()` needs. A built-in adapter's functions hold the model once more, so daemons
-# are sent the method's name instead.
-portable_model <- function(problem, object) {
-  model <- environment(problem$predictor)$model
-  is_built_in <- problem$method != "function" &&
-    identical(topenv(environment(model$predict)), topenv())
-  if (has_daemons() && is_built_in) {
-    model[c("predict", "options")] <- list(problem$method, object$adapter_options)
+# Returns `function(batch)`, which builds a batch and predicts it. A daemon binds its own `model`.
+batch_runner <- function(view, members, pools, model, output, seed) {
+  if (process$is_worker && is.null(model$adapter)) {
+    model <- do.call(bind_model, model, quote = TRUE)
   }
-  model
-}
-
-# Returns `function(batch)`, which builds a batch and predicts it.
-batch_runner <- function(data, columns, pools, model) {
-  if (is.character(model$predict)) {
-    model$predict <- load_adapter(model$estimator, model$options)[[model$predict]]
-  }
-  build <- batch_builder(data, columns)
-  use <- function(built) check_prediction_rows(call_model(built, model), nrow(built))
-  is_tall <- nrow(data) > most_batch_rows
+  predictor <- new_predictor(model, output, seed)
+  build <- batch_builder(view$data, members)
+  rows <- nrow(view$data)
   function(batch) {
-    if (is_tall) {
+    if (rows > most_batch_rows) {
       free_batches()
     }
-    build(with_pools(batch, pools), use)
+    build(with_pools(batch, pools), function(built) {
+      predict_view(predictor, refill_view(view, built, batch_rows(batch, rows)))
+    })
   }
-}
-
-loss_names <- function(problem) {
-  vapply(problem$losses, `[[`, "", "name")
 }

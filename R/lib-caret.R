@@ -1,59 +1,78 @@
 #' @export
 pfi_adapter.train <- function(estimator, ...) {
-  check_no_dots(...)
+  use_library("caret")
   classes <- if (estimator$modelType == "Classification") as.character(estimator$levels)
-  inner <- try_quietly(load_adapter(estimator$finalModel))
+  inner <- inner_model(caret_final_model(estimator))
   # Some libraries give probabilities only if they were asked for in training.
   has_probabilities <- !is.null(classes) &&
     is.function(estimator$modelInfo$prob) &&
-    (!isTRUE(inner$known) || !is.null(inner$predict_proba))
-  probabilities <- predicts(type = "prob", na.action = stats::na.pass)
-  methods <- list(
-    predict = predicts(na.action = stats::na.pass),
-    classes = classes,
+    (is.null(inner$adapter$classes) || !is.null(inner$adapter$predict_proba))
+  shares <- adapter_predict(type = "prob", na.action = stats::na.pass, ...)
+  is_bounded <- any(estimator$control$predictionBounds != FALSE, na.rm = TRUE) ||
+    is.numeric(estimator$control$predictionBounds)
+  wrap_adapter(
+    if (...length() == 0) inner,
+    predict = adapter_predict(na.action = stats::na.pass, ...),
     predict_proba = if (has_probabilities) {
-      function(estimator, X) class_matrix(probabilities(estimator, X), classes)
-    }
-  )
-  tuned <- estimator$bestTune
-  options <- switch(
-    estimator$method,
-    glmnet = list(s = tuned$lambda),
-    gbm = list(n_trees = tuned$n.trees)
-  )
-  adapter_from(
-    methods,
-    caret_fields(estimator),
-    wrapper_fields(
-      estimator$finalModel,
-      options,
-      caret_process(estimator),
-      caret_obstacle(estimator),
-      methods
-    ),
-    packages = c("caret", estimator$modelInfo$library),
-    probability_hint = "Train with {.code trainControl(classProbs = TRUE)}."
+      function(estimator, X) class_matrix(shares(estimator, X), classes)
+    },
+    process = caret_process(estimator),
+    obstacle = caret_obstacle(estimator),
+    # For these libraries caret codes the first of two classes as 1.
+    inner_classes = if (grepl("^(gbm$|xgb)", estimator$method)) {
+      if (length(classes) == 2) rev(classes) else classes
+    },
+    own_rule = estimator$method == "custom" || (is.null(classes) && is_bounded),
+    meaning = if (is.null(classes)) "mean" else "class",
+    classes = classes,
+    probability_hint = "Train with `trainControl(classProbs = TRUE)`.",
+    inputs = caret_inputs(estimator),
+    outcome = caret_outcome(estimator),
+    packages = c("caret", estimator$modelInfo$library)
   )
 }
 
-caret_fields <- function(estimator) {
+# The final model, with the tuned values that caret gives it only when predicting.
+caret_final_model <- function(estimator) {
+  tuned <- estimator$bestTune
+  switch(
+    estimator$method,
+    glmnet = model_options(estimator$finalModel, s = tuned$lambda),
+    gbm = model_options(estimator$finalModel, n_trees = tuned$n.trees),
+    estimator$finalModel
+  )
+}
+
+caret_inputs <- function(estimator) {
   if (!is.null(estimator$terms)) {
-    return(formula_fields(estimator$terms, estimator$xlevels, rows = Inf))
+    return(adapter_formula(estimator$terms, estimator$xlevels, rows = Inf))
   }
   recipe <- estimator$recipe
   if (!is.null(recipe)) {
-    having <- function(role) recipe$var_info$variable[recipe$var_info$role %in% role]
-    return(list(
-      features = having("predictor"),
-      outcome = columns_expression(having("outcome")),
+    return(adapter_inputs(
+      recipe_columns(recipe, "predictor"),
       prototypes = as.list(recipe$ptype),
       new_levels = TRUE
     ))
   }
-  list(
-    features = colnames(estimator$ptype),
-    container = "any",
-    prototypes = if (is.data.frame(estimator$ptype)) as.list(estimator$ptype)
+  ptype <- estimator$ptype
+  adapter_inputs(
+    colnames(ptype),
+    prototypes = if (is.data.frame(ptype)) as.list(ptype),
+    container = "any"
+  )
+}
+
+caret_outcome <- function(estimator) {
+  recipe <- estimator$recipe
+  if (is.null(recipe)) {
+    return(estimator$terms)
+  }
+  baked <- recipe_transform(recipe)
+  adapter_outcome(
+    recipe_columns(recipe, "outcome"),
+    transform = baked$transform,
+    label = baked$label
   )
 }
 
@@ -66,7 +85,7 @@ caret_process <- function(estimator) {
   }
   function(data) {
     if (!is.null(estimator$terms)) {
-      frame <- variable_frame(estimator$terms, list(data = data), estimator$xlevels)
+      frame <- variable_frame(estimator$terms, data, estimator$xlevels)
       data <- stats::model.matrix(attr(frame, "terms"), frame, estimator$contrasts)
       data <- data[, colnames(data) != "(Intercept)", drop = FALSE]
     }

@@ -1,44 +1,40 @@
 #' @export
 pfi_adapter.gbm <- function(estimator, ..., n_trees = NULL) {
-  check_no_dots(...)
+  packages <- use_library("gbm")
   n_trees <- n_trees %||% gbm_best_count(estimator)
   check_count(n_trees, "n_trees", highest = estimator$n.trees)
-  offsets <- term_offsets(estimator$Terms)
-  link <- function(estimator, X) {
+  own <- adapter_predict(n.trees = n_trees, type = "link", ...)
+  link <- function(estimator, X, offset = 0) {
     # The library leaves the offset out, and warns that it does.
     estimator$Terms <- if (!is.null(estimator$Terms)) structure(estimator$Terms, offset = NULL)
-    scores <- as_prediction(stats::predict(estimator, X, n.trees = n_trees, type = "link"))
-    scores + offset_in(offsets, X, environment(estimator$Terms))
+    as_prediction(own(estimator, X)) + offset
   }
-  inverse <- inverse_links[[gbm_link(estimator)]]
-  response <- function(estimator, X) inverse(link(estimator, X))
-  outcome <- switch(
-    estimator$distribution$name,
-    bernoulli = ,
-    adaboost = coded_classes(2),
-    multinomial = probability_methods(response, estimator$classes)
-  )
-  adapter_from(
-    response_methods(response, link, outcome$classes),
-    outcome,
-    gbm_fields(estimator),
-    packages = "gbm",
-    new_levels = TRUE,
-    check_model = function(estimator) {
-      count <- length(estimator$var.type)
-      check_trees(gbm_trees(estimator, n_trees, rep(TRUE, count)), count)
+  kind <- gbm_kind(estimator)
+  response <- function(...) inverse_links[[kind$link]](link(...))
+  new_pfi_adapter(
+    predict = if (kind$link == "step") {
+      function(...) top_class(response(...), kind$classes)
+    } else if (kind$meaning != "class") {
+      response
     },
-    native = function(estimator, view, method) {
-      if (length(offsets) > 0) {
-        decline_native("trees with an offset are not supported")
-      }
-      columns <- gbm_columns(estimator, view)
-      native_model(
-        columns,
-        gbm_trees(estimator, n_trees, columns_with_missing(columns)),
-        link = gbm_link(estimator),
-        classes = outcome$classes
-      )
+    predict_proba = if (!is.null(kind$classes) && kind$link != "step") response,
+    decision_function = link,
+    meaning = kind$meaning,
+    quantiles = estimator$distribution$alpha,
+    classes = kind$classes,
+    coded = kind$link != "softmax",
+    inputs = gbm_inputs(estimator),
+    outcome = gbm_outcome(estimator),
+    offset = gbm_offset(estimator),
+    packages = packages,
+    validate = function(estimator) {
+      count <- length(estimator$var.type)
+      native_check(native_trees(gbm_trees(estimator, n_trees, rep(TRUE, count)), "gbm"), count)
+    },
+    native = function(estimator, X, method) {
+      columns <- gbm_columns(estimator, X)
+      has_missing <- columns_with_missing(columns$values)
+      native_trees(gbm_trees(estimator, n_trees, has_missing), "gbm", columns, kind$link)
     }
   )
 }
@@ -49,19 +45,27 @@ gbm_best_count <- function(estimator) {
   if (length(errors) > 0) which.min(errors) else estimator$n.trees
 }
 
-gbm_link <- function(estimator) {
+# The `meaning`, inverse `link` and `classes` of a distribution.
+gbm_kind <- function(estimator) {
+  kind <- function(meaning, link = "identity", classes = NULL) as.list(environment())
   switch(
     estimator$distribution$name,
-    bernoulli = ,
-    pairwise = "logistic",
-    adaboost = "double logistic",
-    poisson = "exp",
-    multinomial = "softmax",
-    "identity"
+    bernoulli = kind("probability", "logistic", code_labels(2)),
+    adaboost = kind("probability", "double logistic", code_labels(2)),
+    huberized = kind("class", "step", code_labels(2)),
+    multinomial = kind("class", "softmax", estimator$classes),
+    pairwise = kind("score", "logistic"),
+    poisson = kind("mean", "exp"),
+    coxph = kind("risk"),
+    quantile = kind("quantile"),
+    gaussian = ,
+    laplace = ,
+    tdist = kind("mean"),
+    kind("unknown")
   )
 }
 
-gbm_fields <- function(estimator) {
+gbm_inputs <- function(estimator) {
   prototypes <- Map(
     function(levels, type) {
       if (is.character(levels)) factor_prototype(levels, ordered = type == 0) else numeric()
@@ -71,39 +75,62 @@ gbm_fields <- function(estimator) {
   )
   names(prototypes) <- sub("^`(.*)`$", "\\1", estimator$var.names)
   if (is.null(estimator$Terms)) {
-    fields <- matrix_fields(names(prototypes), made_up = paste0("X", seq_along(prototypes)))
-    return(c(fields, list(prototypes = prototypes, container = "any")))
+    made_up <- paste0("X", seq_along(prototypes))
+    return(adapter_matrix(
+      names(prototypes),
+      made_up = made_up,
+      container = "any",
+      prototypes = prototypes,
+      new_levels = TRUE
+    ))
   }
-  fields <- formula_fields(estimator$Terms, rows = length(estimator$fit))
-  is_factor <- vapply(prototypes, is.factor, logical(1))
-  fields$prototypes[names(which(is_factor))] <- prototypes[is_factor]
-  fields
+  adapter_formula(
+    estimator$Terms,
+    rows = length(estimator$fit),
+    prototypes = Filter(is.factor, prototypes),
+    new_levels = TRUE
+  )
 }
 
-gbm_columns <- function(estimator, view) {
-  columns <- if (is.null(estimator$Terms)) {
-    view_columns(view)
+gbm_outcome <- function(estimator) {
+  if (!is.null(estimator$Terms)) adapter_outcome(estimator$Terms, with_surv(estimator$Terms))
+}
+
+# Without a formula, only the data that the fit kept show an offset.
+gbm_offset <- function(estimator) {
+  offsets <- term_offsets(estimator$Terms)
+  if (length(offsets) > 0) {
+    return(adapter_offset(sum_expression(offsets), environment(estimator$Terms)))
+  }
+  kept <- estimator[["data"]]
+  had_one <- any(kept$offset != 0, na.rm = TRUE)
+  if (had_one || (is.null(kept) && is.null(estimator$Terms))) adapter_offset(needed = had_one)
+}
+
+gbm_columns <- function(estimator, X) {
+  if (is.null(estimator$Terms)) {
+    expressions <- rlang::syms(column_names(X))
+    values <- columns_at(X, seq_len(ncol(X)))
   } else {
-    label_columns(estimator$var.names, estimator$Terms, view)
+    expressions <- lapply(estimator$var.names, str2lang)
+    values <- lapply(expressions, eval, X, environment(estimator$Terms))
   }
-  # Only NA is missing to gbm: NaN goes right, as infinity does.
-  nan_to_right <- function(values) {
-    if (anyNA(values)) replace(values, is.nan(values), Inf) else values
+  for (position in seq_along(values)) {
+    column <- values[[position]]
+    if (nlevels(column) > length(estimator$var.levels[[position]])) {
+      # A level that training never saw is missing.
+      values[[position]] <- factor(column, estimator$var.levels[[position]])
+      expressions[[position]] <- call("(", expressions[[position]])
+    } else if (is.double(column) && anyNA(column)) {
+      # Only NA is missing to gbm: NaN goes right, as infinity does.
+      values[[position]] <- replace(column, is.nan(column), Inf)
+    }
   }
-  table <- columns$table
-  columns$table <- if (is.list(table)) lapply(table, nan_to_right) else nan_to_right(table)
-  columns <- count_from_zero(columns)
-  # A level that training never saw is missing, too.
-  for (position in which(lengths(columns$lookups) > lengths(estimator$var.levels))) {
-    columns$table[[position]] <- factor(table[[position]], estimator$var.levels[[position]])
-    columns$direct[position] <- FALSE
-  }
-  columns
+  native_columns(values, expressions, first_code = 0)
 }
 
 gbm_trees <- function(estimator, n_trees, has_missing) {
   list(
-    library = "gbm",
     trees = estimator$trees[seq_len(n_trees * estimator$num.classes)],
     level_sides = as.list(estimator$c.splits),
     categorical = estimator$var.type > 0,

@@ -1,78 +1,63 @@
 #' @export
 pfi_adapter.glmnet <- function(estimator, ..., s = NULL) {
-  check_no_dots(...)
-  if (is.null(s) && length(estimator$lambda) == 1) {
-    s <- estimator$lambda
-  }
-  glmnet_adapter(estimator, s)
+  glmnet_adapter(estimator, s %||% if (length(estimator$lambda) == 1) estimator$lambda, ...)
 }
 
 #' @export
 pfi_adapter.cv.glmnet <- function(estimator, ..., s = "lambda.1se") {
-  check_no_dots(...)
   if (!is_number(s)) {
     check_choice(s, "s", c("lambda.1se", "lambda.min"), also = "or a number")
   }
-  glmnet_adapter(estimator$glmnet.fit, s)
+  glmnet_adapter(estimator$glmnet.fit, s, ...)
 }
 
 # `path` is the fit for all penalties, which a cross-validated model holds.
-glmnet_adapter <- function(path, s) {
-  if (!is.null(s) && !is.character(s) && !(is_number(s) && s >= 0)) {
-    stop_argument("s", "one penalty", s)
+glmnet_adapter <- function(path, penalty, ...) {
+  packages <- use_library("glmnet")
+  if (!is.null(penalty) && !is.character(penalty) && !(is_number(penalty) && penalty >= 0)) {
+    stop_argument("s", "one penalty", penalty)
   }
   predict <- function(type) {
-    function(estimator, X) {
-      check_glmnet(path, s)
-      stats::predict(estimator, X, s = s, type = type)
+    own <- adapter_predict(s = penalty, type = type, ...)
+    function(estimator, X, offset = NULL) {
+      check_penalty(path, penalty)
+      if (is.null(offset)) own(estimator, X) else own(estimator, X, newoffset = offset)
     }
   }
+  response <- predict("response")
   names <- rownames(if (is.list(path$beta)) path$beta[[1]] else path$beta)
-  family <- if (inherits(path, "glmnetfit")) path$family
-  classes <- path$classnames
-  outcome <- if (!is.null(classes)) {
-    list(classes = classes)
-  } else if (isTRUE(family$family %in% c("binomial", "quasibinomial"))) {
-    coded_classes(2)
-  }
-  methods <- response_methods(predict("response"), predict("link"), outcome$classes)
-  if (length(classes) > 0) {
-    methods[c("predict", "predict_proba", "classes")] <- probability_methods(
-      function(estimator, X) as_prediction(predict("response")(estimator, X)),
-      classes
-    )
-  }
-  adapter_from(
-    methods,
-    outcome,
-    matrix_fields(names, made_up = paste0("V", seq_along(names))),
-    packages = "glmnet",
-    native = function(estimator, view, method) {
-      predictor <- new_predictor(predict("link"), estimator, view$inputs, "matrix", 0)
-      native_model(
-        view_columns(view),
-        coefficients = glmnet_slopes(path, if (is.character(s)) estimator[[s]] else s),
-        scores = function() in_batches(predictor, view$data),
-        link = family$link %||% glmnet_link(path),
-        classes = outcome$classes
-      )
+  family <- if (inherits(path, "glmnetfit") && inherits(path$family, "family")) path$family
+  is_coded <- is.null(path$classnames) && isTRUE(family$family %in% c("binomial", "quasibinomial"))
+  classes <- if (is_coded) code_labels(2) else path$classnames
+  new_pfi_adapter(
+    predict = if (is.null(path$classnames)) response,
+    predict_proba = if (!is.null(classes)) response,
+    decision_function = predict("link"),
+    meaning = if (is_coded) {
+      "probability"
+    } else if (inherits(path, "coxnet")) {
+      "risk"
+    } else if (is.null(classes)) {
+      "mean"
+    },
+    classes = classes,
+    coded = is_coded,
+    inputs = adapter_matrix(names, made_up = paste0("V", seq_along(names))),
+    offset = if (isTRUE(path$offset)) adapter_offset(),
+    packages = packages,
+    native = function(estimator, X, method) {
+      slopes <- glmnet_slopes(path, if (is.character(penalty)) estimator[[penalty]] else penalty)
+      native_additive(slopes, link = family$link %||% glmnet_link(path))
     }
   )
 }
 
-check_glmnet <- function(path, s) {
-  if (is.null(s)) {
+check_penalty <- function(path, penalty) {
+  if (is.null(penalty)) {
     stop_pfi(
       "model",
       "This glmnet model is a path of {length(path$lambda)} penalties, and one must be chosen.",
       i = "Use {.code model_options(model, s = )} in place of the model, or {.fn cv.glmnet}."
-    )
-  }
-  if (isTRUE(path$offset)) {
-    stop_pfi(
-      "model",
-      "This glmnet model has an offset, but does not record where it comes from.",
-      i = "Give {.code method = function(estimator, X)} that passes {.arg newoffset}."
     )
   }
 }

@@ -1,32 +1,83 @@
 #' @export
 pfi_adapter.lgb.Booster <- function(estimator, ...) {
-  check_no_dots(...)
-  loadNamespace("lightgbm")
+  packages <- use_library("lightgbm")
   header <- strsplit(estimator$save_model_to_string(num_iteration = 1L), "\n", fixed = TRUE)[[1]]
   words <- function(key) {
     line <- header[match(TRUE, startsWith(header, key))]
     strsplit(substring(line, nchar(key) + 1), " ", fixed = TRUE)[[1]]
   }
-  objective <- words("objective=")[1]
-  count <- if (objective %in% "binary") 2 else as.integer(words("num_class="))
+  objective <- words("objective=")
+  count <- if (objective[1] %in% "binary") 2 else as.integer(words("num_class="))
   labels <- estimator$data_processor$factor_levels
-  outcome <- if (count > 1) {
-    labelled_classes(labels, count)
+  classes <- if (count > 1) labels %||% code_labels(count)
+  own_response <- adapter_predict(type = "response", ...)
+  own_raw <- adapter_predict(type = "raw", ...)
+  # The library never adds an initial score.
+  raw <- function(estimator, X, offset = 0) own_raw(estimator, X) + offset
+  response <- function(estimator, X, offset = NULL) {
+    if (is.null(offset)) {
+      own_response(estimator, X)
+    } else {
+      lightgbm_inverse(objective, header)(raw(estimator, X, offset))
+    }
   }
-  response <- predicts(type = "response")
+  meaning <- if (is.null(classes)) lightgbm_meaning(objective[1]) else "class"
   names <- words("feature_names=")
-  adapter_from(
-    if (count > 1) probability_methods(response, outcome$classes) else list(predict = response),
-    outcome,
-    decision_function = predicts(type = "raw"),
-    packages = "lightgbm",
-    matrix_fields(names, made_up = paste0("Column_", seq_along(names) - 1)),
-    native = function(estimator, view, method) {
-      native_model(
-        view_columns(view),
-        list(library = "lightgbm", text = estimator$save_model_to_string()),
-        classes = outcome$classes
-      )
+  new_pfi_adapter(
+    predict = if (is.null(classes)) response,
+    predict_proba = if (!is.null(classes)) response,
+    decision_function = raw,
+    meaning = meaning,
+    quantiles = if (meaning == "quantile") as.double(sub("]", "", words("[alpha: "), fixed = TRUE)),
+    classes = classes,
+    coded = is.null(labels),
+    inputs = adapter_matrix(names, made_up = paste0("Column_", seq_along(names) - 1)),
+    offset = adapter_offset(needed = had_init_score(estimator)),
+    packages = packages,
+    native = function(estimator, X, method) {
+      native_trees(estimator$save_model_to_string(), "lightgbm")
     }
   )
+}
+
+lightgbm_meaning <- function(objective) {
+  if (objective %in% c("lambdarank", "rank_xendcg")) {
+    "score"
+  } else if (objective %in% "quantile") {
+    "quantile"
+  } else if (objective %in% c("custom", NA)) {
+    "unknown"
+  } else {
+    "mean"
+  }
+}
+
+# The inverse link that the words of the `objective` line name.
+lightgbm_inverse <- function(objective, header) {
+  if ("average_output" %in% header || any(objective == "sqrt")) {
+    stop_pfi(
+      "offset",
+      "This kind of lightgbm model cannot be given an {.arg offset}.",
+      i = method_hint
+    )
+  }
+  slope <- c(as.double(sub("sigmoid:", "", grep("^sigmoid:", objective, value = TRUE))), 1)[1]
+  switch(
+    objective[1],
+    binary = ,
+    multiclassova = ,
+    cross_entropy = function(scores) inverse_links$logistic(slope * scores),
+    cross_entropy_lambda = function(scores) log1p(exp(scores)),
+    multiclass = inverse_links$softmax,
+    poisson = ,
+    gamma = ,
+    tweedie = exp,
+    identity
+  )
+}
+
+# Only the training set shows it, and a model holds that only in the session that fitted it.
+had_init_score <- function(estimator) {
+  training <- estimator$.__enclos_env__$private$train_set
+  any(training$.__enclos_env__$private$info$init_score != 0)
 }

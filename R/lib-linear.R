@@ -1,57 +1,94 @@
 #' @export
 pfi_adapter.lm <- function(estimator, ...) {
-  check_no_dots(...)
-  adapter_from(
-    predict = predicts(),
-    decision_function = predicts(),
-    linear_fields(estimator),
-    packages = if (inherits(estimator, "rlm")) "MASS",
-    native = linear_native
+  predict <- linear_predict(...)
+  linear_adapter(
+    estimator,
+    predict,
+    decision_function = predict,
+    meaning = "mean",
+    has_options = ...length() > 0
   )
 }
 
 #' @export
 pfi_adapter.glm <- function(estimator, ...) {
-  check_no_dots(...)
-  outcome <- family_fields(estimator)
-  adapter_from(
-    linear_fields(estimator),
-    response_methods(predicts(type = "response"), predicts(type = "link"), outcome$classes),
-    outcome,
-    packages = if (inherits(estimator, "negbin")) "MASS",
+  if (!inherits(estimator$family, "family")) {
+    stop_pfi(
+      "model",
+      "This {.cls {class(estimator)[1]}} is a {.cls glm} without a family.",
+      i = method_hint
+    )
+  }
+  response <- linear_predict(type = "response", ...)
+  binary <- binomial_outcome(estimator)
+  linear_adapter(
+    estimator,
+    response,
+    predict_proba = if (!is.null(binary$classes)) response,
+    decision_function = linear_predict(type = "link", ...),
+    meaning = if (is.null(binary$classes)) "mean" else "probability",
+    classes = binary$classes,
+    coded = isTRUE(binary$coded),
+    read = binary$read,
+    has_options = ...length() > 0
+  )
+}
+
+linear_adapter <- function(estimator, ..., has_options, read = NULL) {
+  terms <- stats::terms(estimator)
+  offset <- argument_offset(estimator)
+  is_plain <- all(vapply(c(term_variables(terms)[-1], offset$expression), is.name, logical(1)))
+  new_pfi_adapter(
+    ...,
+    inputs = adapter_formula(
+      terms,
+      estimator$xlevels,
+      estimator[["model"]],
+      NROW(estimator$residuals)
+    ),
+    outcome = adapter_outcome(terms, read = read),
+    offset = offset,
+    independent = is_plain && !has_options && class(estimator)[1] %in% c("lm", "glm"),
+    packages = if (inherits(estimator, c("rlm", "negbin"))) "MASS",
     native = linear_native
   )
 }
 
-linear_fields <- function(estimator) {
-  terms <- stats::terms(estimator)
-  offset <- estimator$call$offset
-  fields <- formula_fields(
-    terms,
-    estimator$xlevels,
-    estimator[["model"]],
-    offset,
-    NROW(estimator$residuals)
-  )
-  is_plain <- all(vapply(c(term_variables(terms)[-1], offset), is.name, logical(1)))
-  c(fields, independent = if (is_plain && class(estimator)[1] %in% c("lm", "glm")) TRUE)
+# The offset that a model was given outside its formula, if any.
+argument_offset <- function(estimator) {
+  given <- estimator$call$offset
+  frame <- estimator[["model"]]
+  had_one <- if (is.null(frame)) !is.null(estimator[["offset"]]) else "(offset)" %in% names(frame)
+  if (!is.null(given) && had_one) {
+    adapter_offset(if (is.language(given)) given, environment(estimator$terms))
+  }
 }
 
-# What a binomial family says about the outcome; nothing for other families.
-family_fields <- function(estimator) {
+# The library would evaluate the offset in its call again, perhaps on the training rows.
+linear_predict <- function(...) {
+  predict <- adapter_predict(...)
+  function(estimator, X, offset = NULL) {
+    estimator$call$offset <- offset
+    predict(estimator, X)
+  }
+}
+
+# What a binomial family says about the outcome: its `classes`, whether they are `coded`, and how to
+# `read` it. Nothing for other families.
+binomial_outcome <- function(estimator) {
   if (!estimator$family$family %in% c("binomial", "quasibinomial")) {
     return(NULL)
   }
   response <- if (is.null(estimator[["model"]])) {
-    eval(estimator$terms[[2]], estimator$data, environment(estimator$terms))
+    stored_response_of(estimator)
   } else {
     stats::model.response(estimator[["model"]])
   }
   if (is.matrix(response) && ncol(response) == 2) {
-    return(list(read_outcome = read_counts))
+    return(list(read = read_counts))
   }
   if (!is.factor(response)) {
-    return(if (all(response %in% 0:1)) coded_classes(2))
+    return(if (all(response %in% 0:1)) list(classes = code_labels(2), coded = TRUE))
   }
   labels <- levels(response)
   if (length(labels) == 2) {
@@ -59,114 +96,25 @@ family_fields <- function(estimator) {
   }
   # With more levels, the model sets the first against the rest.
   classes <- c(labels[1], paste("not", labels[1]))
-  list(classes = classes, read_outcome = function(outcome) {
-    outcome$y <- replace(as.character(outcome$y), outcome$y %in% labels[-1], classes[2])
-    outcome
+  list(classes = classes, read = function(y, weights) {
+    list(y = replace(as.character(y), y %in% labels[-1], classes[2]), weights = weights)
   })
+}
+
+# The outcome of a glm without a model frame. Its `data` may be the workspace, which can change.
+stored_response_of <- function(estimator) {
+  response <- estimator$terms[[2]]
+  if (is.list(estimator$data) && all(all.vars(response) %in% names(estimator$data))) {
+    return(eval(response, estimator$data, environment(estimator$terms)))
+  }
+  if (attr(estimator$terms, "dataClasses")[[1]] == "nmatrix.2") matrix(0, 0, 2) else estimator$y
 }
 
 # Successes and failures become a proportion, weighted by the number of trials.
-read_counts <- function(outcome) {
-  if (NCOL(outcome$y) != 2) {
-    return(outcome)
+read_counts <- function(y, weights) {
+  if (NCOL(y) != 2) {
+    return(list(y = y, weights = weights))
   }
-  trials <- rowSums(outcome$y)
-  list(y = outcome$y[, 1] / trials, weights = trials * (outcome$weights %||% 1))
-}
-
-# Each main effect becomes model columns. Interactions and offsets stay in the untouched scores.
-linear_native <- function(estimator, view, method) {
-  frame <- variable_frame(stats::terms(estimator), view, estimator$xlevels)
-  terms <- attr(frame, "terms")
-  expressions <- frame_expressions(frame)
-  design <- level_design(frame, estimator$contrasts)
-  coefficients <- as.matrix(estimator$coefficients)
-  coefficients[is.na(coefficients)] <- 0
-  is_main <- attr(terms, "order") == 1
-  variables <- vapply(
-    which(is_main),
-    function(term) match(TRUE, attr(terms, "factors")[, term] > 0),
-    1L
-  )
-  effects <- Map(
-    function(term, values) {
-      own <- attr(design, "assign") == term
-      main_effect(values, design[, own, drop = FALSE], coefficients[own, , drop = FALSE])
-    },
-    which(is_main),
-    .subset(frame, variables)
-  )
-  part <- function(name) lapply(effects, `[[`, name)
-  counts <- lengths(part("values"))
-  columns <- expression_columns(
-    do.call(c, part("values")),
-    rep(expressions[variables], counts),
-    view
-  )
-  columns$lookups <- do.call(c, part("lookups"))
-  columns$direct <- columns$direct & rep(unlist(part("direct")), counts)
-  mixed <- c(
-    lapply(attr(terms, "term.labels")[!is_main], str2lang),
-    term_offsets(terms),
-    estimator$call$offset
-  )
-  columns$tangled <- c(columns$tangled, unlist(lapply(mixed, columns_in, view)))
-  if (sum(counts) == 0) {
-    decline_native("the model has no main effects")
-  }
-  scores <- function() {
-    in_batches(function(data) as_prediction(stats::predict(estimator, data)), view$data)
-  }
-  native_model(
-    columns,
-    coefficients = do.call(rbind, part("coefficients")),
-    scores = scores,
-    link = estimator$family$link %||% "identity"
-  )
-}
-
-# A design matrix in which row i has each factor at its i-th level.
-level_design <- function(frame, contrasts) {
-  rows <- max(2L, vapply(frame, nlevels, integer(1)))
-  columns <- lapply(frame_columns(frame), function(values) {
-    if (is.factor(values)) {
-      structure(
-        rep_len(seq_len(nlevels(values)), rows),
-        levels = levels(values),
-        class = class(values)
-      )
-    } else if (is.logical(values)) {
-      rep_len(c(FALSE, TRUE), rows)
-    } else {
-      vctrs::vec_slice(unclass(values), rep(1L, rows))
-    }
-  })
-  terms <- attr(frame, "terms")
-  stats::model.matrix(terms, vctrs::new_data_frame(columns, rows, terms = terms), contrasts)
-}
-
-# The model columns for one variable's `values`, given its part of the design and coefficients.
-main_effect <- function(values, design, coefficients) {
-  scores <- ncol(coefficients)
-  by_score <- function(matrix) lapply(seq_len(scores), function(score) unname(matrix[, score]))
-  if (is.factor(values)) {
-    return(list(
-      values = rep(list(values), scores),
-      lookups = by_score(design %*% coefficients),
-      coefficients = diag(scores),
-      direct = TRUE
-    ))
-  }
-  if (is.matrix(values)) {
-    return(list(
-      values = by_score(values %*% coefficients),
-      lookups = vector("list", scores),
-      coefficients = diag(scores),
-      direct = FALSE
-    ))
-  }
-  if (is.logical(values)) {
-    coefficients <- (design[2, ] - design[1, ]) %*% coefficients
-  }
-  list(values = list(values), lookups = list(NULL), coefficients = coefficients, direct = TRUE)
+  trials <- rowSums(y)
+  list(y = y[, 1] / trials, weights = trials * (weights %||% 1))
 }

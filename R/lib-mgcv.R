@@ -1,55 +1,119 @@
 #' @export
 pfi_adapter.gam <- function(estimator, ...) {
-  check_no_dots(...)
-  offset <- estimator$call$offset
-  link <- predicts(type = "link")
-  response <- predicts(type = "response")
-  if (!is.null(offset)) {
-    # mgcv leaves out of its predictions an offset that was given as an argument.
-    link <- function(estimator, X) {
-      stats::predict(estimator, X) + eval(offset, X, environment(estimator$terms))
-    }
-    response <- function(estimator, X) estimator$family$linkinv(link(estimator, X))
+  packages <- use_library("mgcv")
+  family <- estimator$family
+  kind <- gam_kind(estimator)
+  offset <- argument_offset(estimator)
+  if (!is.null(offset) && inherits(family, "general.family")) {
+    stop_pfi("offset", "The offset of this family must be in its formula.", i = method_hint)
   }
-  outcome <- family_fields(estimator)
-  adapter_from(
-    gam_fields(estimator),
-    response_methods(response, link, outcome$classes),
-    outcome,
-    packages = "mgcv",
-    native = function(estimator, view, method) gam_native(estimator, view, link)
+  own_link <- adapter_predict(type = "link", ...)
+  own_response <- adapter_predict(type = "response", ...)
+  # mgcv leaves out of its predictions an offset that was given as an argument.
+  link <- function(estimator, X, offset = 0) own_link(estimator, X) + offset
+  response <- function(estimator, X, offset = NULL) {
+    values <- if (is.null(offset)) {
+      own_response(estimator, X)
+    } else if (is.null(family$predict)) {
+      family$linkinv(link(estimator, X, offset))
+    } else {
+      family$predict(family, eta = as.vector(link(estimator, X, offset)))[[1]]
+    }
+    if (is.null(kind$column)) values else values[, kind$column]
+  }
+  new_pfi_adapter(
+    predict = if (kind$meaning == "risk") {
+      link
+    } else if (kind$meaning != "class") {
+      response
+    },
+    predict_proba = if (!is.null(kind$classes)) response,
+    decision_function = if (is.null(kind$column) && kind$meaning != "class") link,
+    meaning = kind$meaning,
+    classes = kind$classes,
+    coded = isTRUE(kind$coded),
+    inputs = gam_inputs(estimator),
+    outcome = gam_outcome(estimator, kind),
+    offset = offset,
+    packages = packages,
+    native = gam_native
   )
 }
 
-# `terms` lists the variables inside smooths as if they were main effects.
-gam_fields <- function(estimator) {
-  frame <- estimator[["model"]]
-  fields <- formula_fields(estimator$terms, lapply(frame, levels), frame, estimator$call$offset)
-  # Smooths such as s(x, bs = "re") only take factors.
-  summaries <- Filter(is.factor, estimator$var.summary)
-  fields$prototypes[names(summaries)] <- lapply(summaries, `[`, 0)
-  fields
+# What a family predicts: its `meaning`, any `classes`, and the `column` that holds the mean.
+gam_kind <- function(estimator) {
+  family <- estimator$family
+  name <- sub("[(].*", "", family$family)
+  binary <- binomial_outcome(estimator)
+  if (!is.null(binary)) {
+    return(c(binary, meaning = if (is.null(binary$classes)) "mean" else "probability"))
+  }
+  coded <- function(codes) list(meaning = "class", classes = as.character(codes), coded = TRUE)
+  switch(
+    name,
+    "Cox PH" = list(meaning = "risk"),
+    "Ordered Categorical" = coded(seq_len(length(family$getTheta()) + 2)),
+    multinom = coded(0:family$nlp),
+    gaulss = ,
+    gammals = ,
+    twlss = list(meaning = "mean", column = 1),
+    ziplss = ,
+    "Multivariate normal" = list(meaning = "mean"),
+    list(meaning = if (inherits(family, "general.family")) "unknown" else "mean")
+  )
 }
 
-gam_native <- function(estimator, view, link) {
-  if (inherits(estimator$family, "general.family")) {
-    decline_native("families with several linear predictors are not supported")
+gam_outcome <- function(estimator, kind) {
+  terms <- estimator$terms
+  if (kind$meaning == "risk") {
+    # The family takes the events as weights, and strata as a second column of the time.
+    time <- response_of(terms)
+    has_strata <- rlang::is_call(time, "cbind", 2)
+    surv <- as.call(c(
+      quote(survival::Surv),
+      if (has_strata) time[[2]] else time,
+      estimator$call$weights
+    ))
+    return(adapter_outcome(surv, environment(terms), strata = if (has_strata) time[[3]]))
+  }
+  if (identical(estimator$family$family, "Multivariate normal")) {
+    return(adapter_outcome(
+      as.call(c(quote(cbind), lapply(estimator$formula, response_of))),
+      environment(terms)
+    ))
+  }
+  adapter_outcome(terms, read = kind$read)
+}
+
+# `terms` lists the variables inside smooths as if they were main effects.
+gam_inputs <- function(estimator) {
+  frame <- estimator[["model"]]
+  # Smooths such as s(x, bs = "re") only take factors.
+  factors <- lapply(Filter(is.factor, estimator$var.summary), `[`, 0)
+  adapter_formula(estimator$terms, lapply(frame, levels), frame, prototypes = factors)
+}
+
+gam_native <- function(estimator, X, method) {
+  if (inherits(estimator$family, "general.family") || !is.null(estimator$family$predict)) {
+    native_decline("the family ", sub("[(].*", "", estimator$family$family), " is not supported")
   }
   smooths <- lapply(estimator$smooth, function(smooth) {
     rlang::call2("c", !!!lapply(c(smooth$term, setdiff(smooth$by, "NA")), str2lang))
   })
   names(smooths) <- vapply(estimator$smooth, `[[`, "", "label")
   labels <- rlang::set_names(attr(estimator$pterms, "term.labels"))
-  effects <- in_batches(function(data) stats::predict(estimator, data, type = "terms"), view$data)
-  expressions <- c(lapply(labels, str2lang), smooths)
-  columns <- expression_columns(list(effects), expressions[colnames(effects)], view)
-  columns$direct[] <- FALSE
-  offsets <- c(term_offsets(estimator$terms), estimator$call$offset)
-  columns$tangled <- c(columns$tangled, unlist(lapply(offsets, columns_in, view)))
-  native_model(
-    columns,
-    coefficients = rep(1, ncol(effects)),
-    link = estimator$family$link,
-    scores = function() in_batches(function(data) as_prediction(link(estimator, data)), view$data)
+  expressions <- c(lapply(labels, function(label) call("(", str2lang(label))), smooths)
+  predict <- function(rows) {
+    stats::predict(estimator, if (is.null(rows)) X else take_rows(X, rows), type = "terms")
+  }
+  effects <- in_batches(predict, nrow(X), batch_size(X))
+  if (ncol(effects) == 0) {
+    native_decline("the model has no terms")
+  }
+  columns <- native_columns(
+    columns_at(effects, seq_len(ncol(effects))),
+    expressions[colnames(effects)],
+    elsewhere = term_offsets(estimator$terms)
   )
+  native_additive(rep(1, ncol(effects)), columns, estimator$family$link)
 }

@@ -1,93 +1,121 @@
 #' @export
 pfi_adapter.randomForest <- function(estimator, ...) {
-  check_no_dots(...)
+  packages <- use_library("randomForest")
   forest <- estimator$forest
-  columns <- random_forest_columns(estimator)
-  predict <- function(estimator, X, type = "response") {
+  classes <- estimator$classes
+  inputs <- random_forest_inputs(estimator)
+  own <- adapter_predict(type = if (is.null(classes)) "response" else "prob", ...)
+  predict <- function(estimator, X) {
     require_forest(estimator, "keep.forest")
-    unclass(stats::predict(estimator, if (is.null(columns$features)) unname(X) else X, type = type))
+    unclass(own(estimator, if (is.null(inputs$features)) unname(X) else X))
   }
-  probabilities <- function(estimator, X) predict(estimator, X, "prob")
-  adapter_from(
-    columns,
-    if (is.null(estimator$classes)) {
-      list(predict = predict)
-    } else {
-      list(
-        classes = estimator$classes,
-        predict_proba = probabilities,
-        predict = function(estimator, X) {
-          top_class(
-            probabilities(estimator, X) / rep(forest$cutoff, each = nrow(X)),
-            estimator$classes
-          )
-        }
-      )
+  new_pfi_adapter(
+    predict = if (is.null(classes)) predict,
+    predict_proba = if (!is.null(classes)) predict,
+    meaning = if (is.null(classes)) "mean" else "class",
+    classes = classes,
+    cutoffs = if (length(unique(forest$cutoff)) > 1) unname(forest$cutoff),
+    inputs = inputs,
+    outcome = estimator$terms,
+    packages = packages,
+    validate = function(estimator) {
+      if (!is.null(forest)) native_check(random_forest_trees(estimator), length(forest$ncat))
     },
-    prepare = function(data) {
-      # The library reads text as ordered codes.
-      for (name in intersect(names(forest$ncat)[forest$ncat == 1], names(data))) {
-        if (is.character(data[[name]]) || is.factor(data[[name]])) {
-          levels <- levels(data[[name]]) %||% assumed_levels(data[[name]], name)
-          data[[name]] <- factor(data[[name]], levels, ordered = TRUE)
-        }
+    native = function(estimator, X, method) {
+      if (is.null(estimator$terms)) {
+        return(random_forest_trees(estimator))
       }
-      data
+      expressions <- lapply(attr(estimator$terms, "term.labels"), str2lang)
+      values <- lapply(expressions, eval, X, environment(estimator$terms))
+      random_forest_trees(estimator, native_columns(values, expressions))
     },
-    packages = "randomForest",
-    check_model = function(estimator) {
-      if (!is.null(forest)) check_trees(random_forest_trees(estimator), length(forest$ncat))
-    },
-    native = random_forest_native
+    bag = random_forest_bag
   )
 }
 
-random_forest_trees <- function(estimator) {
+# `correction` is the intercept and slope that correct the forest's bias.
+random_forest_trees <- function(
+  estimator,
+  columns = native_columns(),
+  correction = estimator$coefs
+) {
   forest <- estimator$forest
-  list(
-    library = "randomForest",
-    nodes = NROW(forest$nodestatus),
-    status = forest$nodestatus,
-    left = forest$leftDaughter %||% forest$treemap[, 1, ],
-    right = forest$rightDaughter %||% forest$treemap[, 2, ],
-    columns = forest$bestvar,
-    splits = forest$xbestsplit,
-    predictions = if (is.double(forest$nodepred)) forest$nodepred else as.double(forest$nodepred),
-    levels = as.double(forest$ncat),
-    classes = length(estimator$classes),
-    correction = as.double(estimator$coefs %||% 0:1)
+  # combine() leaves doubles where a grown forest has integers.
+  as_type <- function(values, type) if (typeof(values) == type) values else as.vector(values, type)
+  native_trees(
+    list(
+      nodes = NROW(forest$nodestatus),
+      status = as_type(forest$nodestatus, "integer"),
+      left = as_type(forest$leftDaughter %||% forest$treemap[, 1, ], "integer"),
+      right = as_type(forest$rightDaughter %||% forest$treemap[, 2, ], "integer"),
+      columns = as_type(forest$bestvar, "integer"),
+      splits = forest$xbestsplit,
+      predictions = as_type(forest$nodepred, "double"),
+      levels = as.double(forest$ncat),
+      classes = length(estimator$classes),
+      correction = as.double(correction %||% 0:1)
+    ),
+    "randomForest",
+    columns
   )
 }
 
-random_forest_native <- function(estimator, view, method) {
-  columns <- if (is.null(estimator$terms)) {
-    view_columns(view)
-  } else {
-    label_columns(attr(estimator$terms, "term.labels"), estimator$terms, view)
-  }
-  native_model(
-    columns,
-    random_forest_trees(estimator),
-    classes = estimator$classes,
-    cutoffs = unname(estimator$forest$cutoff)
-  )
-}
-
-random_forest_columns <- function(estimator) {
+random_forest_inputs <- function(estimator) {
   forest <- estimator$forest
   levels <- Filter(is.character, forest$xlevels)
   prototypes <- Map(factor_prototype, levels, ordered = forest$ncat[names(levels)] == 1)
-  if (is.null(estimator$terms)) {
-    names <- rownames(estimator$importance)
-    unnamed <- identical(names, as.character(seq_along(names)))
-    return(list(
-      features = if (!unnamed) names,
-      n_features = length(names),
+  # The library reads text as ordered codes.
+  prepare <- function(data) {
+    for (name in intersect(names(forest$ncat)[forest$ncat == 1], names(data))) {
+      if (is.character(data[[name]]) || is.factor(data[[name]])) {
+        levels <- levels(data[[name]]) %||% assumed_levels(data[[name]], name)
+        data[[name]] <- factor(data[[name]], levels, ordered = TRUE)
+      }
+    }
+    data
+  }
+  if (!is.null(estimator$terms)) {
+    return(adapter_formula(
+      estimator$terms,
+      rows = length(estimator$y),
       prototypes = prototypes,
-      container = if (unnamed) "matrix" else "any"
+      prepare = prepare
     ))
   }
-  fields <- formula_fields(estimator$terms, rows = length(estimator$y))
-  fields$prototypes[names(prototypes)] <- prototypes
-  fields
+  names <- rownames(estimator$importance)
+  made_up <- as.character(seq_along(names))
+  container <- if (identical(names, made_up)) "matrix" else "any"
+  adapter_matrix(
+    names,
+    made_up = made_up,
+    container = container,
+    prototypes = prototypes,
+    prepare = prepare
+  )
+}
+
+random_forest_bag <- function(forest) {
+  require_forest(forest, "keep.forest")
+  require_counts(forest[["inbag"]])
+  is_regression <- is.null(forest$classes)
+  # combine() averages its forests' out-of-bag predictions by their sizes, not by each row's trees.
+  is_combined <- is.null(forest$mse) && is.null(forest$err.rate)
+  matches <- function(scores, y) {
+    if (is_regression) {
+      # The library records predictions with the bias corrected about the mean.
+      correction <- forest$coefs %||% 0:1
+      actual <- mean(y) + correction[1] + correction[2] * (scores - mean(y))
+      return(agrees(y, forest$y) && (is_combined || agrees(actual, forest$predicted)))
+    }
+    shares <- unclass(forest$votes) / rowSums(forest$votes)
+    agrees(y + 1, as.integer(forest$y)) &&
+      (is_combined || agrees(scores, if (NCOL(scores) == 1) shares[, 2] else shares))
+  }
+  loss <- if (is_regression) "mse" else "error_rate"
+  adapter_bag(
+    list(forest[["inbag"]]),
+    loss,
+    matches,
+    random_forest_trees(forest, correction = NULL)
+  )
 }

@@ -1,63 +1,55 @@
 #' @export
 pfi_adapter.ranger <- function(estimator, ...) {
-  check_no_dots(...)
+  packages <- use_library("ranger")
   forest <- estimator$forest
   levels <- forest$covariate.levels
-  adapter_from(
-    ranger_methods(estimator),
-    ranger_outcome(estimator),
-    features = forest$independent.variable.names,
-    prototypes = lapply(Filter(Negate(is.null), levels), factor_prototype),
-    prepare = function(data) require_numbers(data, names(Filter(is.null, levels))),
-    container = "any",
-    new_levels = TRUE,
-    packages = "ranger",
-    probability_hint = "Fit the forest with {.code probability = TRUE}.",
-    check_model = function(estimator) {
-      if (has_plain_trees(estimator)) check_trees(ranger_trees(forest), length(forest$is.ordered))
-    },
-    native = ranger_native
-  )
-}
-
-ranger_methods <- function(estimator) {
+  own <- adapter_predict(seed = 1, verbose = FALSE, ...)
   predict <- function(estimator, X, ...) {
     require_forest(estimator, "write.forest")
-    stats::predict(estimator, X, seed = 1, verbose = FALSE, ...)
+    own(estimator, X, ...)
   }
-  predictions <- function(estimator, X) predict(estimator, X)$predictions
-  codes <- sort(estimator$forest$class.values)
-  classes <- ranger_classes(estimator$forest)
-  labelled <- !is.null(estimator$forest$levels)
-  switch(
-    estimator$treetype,
-    Classification = list(classes = classes, labelled = labelled, predict = function(estimator, X) {
-      votes <- function(rows) predict(estimator, rows, predict.all = TRUE)$predictions
-      top_class(count_votes(votes, X, codes, estimator$num.trees), classes)
-    }),
-    "Probability estimation" = c(
-      labelled = labelled,
-      probability_methods(
-        function(estimator, X) {
-          probabilities <- predictions(estimator, X)
-          # Without labels, the columns are in order of first appearance in training.
-          if (labelled) {
-            probabilities
-          } else {
-            unname(probabilities)[, order(estimator$forest$class.values)]
-          }
-        },
-        classes
-      )
+  type <- estimator$treetype
+  classes <- ranger_classes(forest)
+  new_pfi_adapter(
+    predict = switch(
+      type,
+      Regression = function(estimator, X) predict(estimator, X)$predictions,
+      Classification = function(estimator, X) {
+        top_class(ranger_votes(predict, estimator, X), classes)
+      },
+      Survival = function(estimator, X) rowSums(predict(estimator, X)$chf)
     ),
-    Survival = list(predict = function(estimator, X) rowSums(predict(estimator, X)$chf)),
-    list(predict = predictions)
+    predict_proba = if (type == "Probability estimation") {
+      function(estimator, X) {
+        shares <- predict(estimator, X)$predictions
+        # Without labels, the columns are in order of first appearance in training.
+        if (is.null(forest$levels)) unname(shares)[, order(forest$class.values)] else shares
+      }
+    },
+    predict_quantile = if (!is.null(estimator$random.node.values)) {
+      function(estimator, X, quantile) {
+        predict(estimator, X, type = "quantiles", quantiles = quantile)$predictions
+      }
+    },
+    meaning = switch(type, Regression = "mean", Survival = "risk", "class"),
+    classes = classes,
+    coded = is.null(forest$levels),
+    probability_hint = "Fit the forest with `probability = TRUE`.",
+    inputs = adapter_inputs(
+      forest$independent.variable.names,
+      prototypes = lapply(Filter(Negate(is.null), levels), factor_prototype),
+      container = "any",
+      new_levels = TRUE,
+      prepare = function(data) require_numbers(data, names(Filter(is.null, levels)))
+    ),
+    outcome = ranger_outcome(estimator),
+    packages = packages,
+    validate = function(estimator) {
+      if (has_plain_trees(estimator)) native_check(ranger_trees(forest), length(forest$is.ordered))
+    },
+    native = ranger_native,
+    bag = ranger_bag
   )
-}
-
-ranger_classes <- function(forest) {
-  codes <- sort(forest$class.values)
-  if (length(codes) > 0) forest$levels[codes] %||% as.character(codes)
 }
 
 has_plain_trees <- function(estimator) {
@@ -67,8 +59,7 @@ has_plain_trees <- function(estimator) {
 }
 
 ranger_trees <- function(forest) {
-  list(
-    library = "ranger",
+  trees <- list(
     children = forest$child.nodeIDs,
     columns = forest$split.varIDs,
     values = forest$split.values,
@@ -76,86 +67,34 @@ ranger_trees <- function(forest) {
     ordered = forest$is.ordered,
     classes = as.double(forest$class.values)
   )
+  native_trees(trees, "ranger")
 }
 
-ranger_native <- function(estimator, view, method) {
+ranger_native <- function(estimator, X, method) {
   if (!has_plain_trees(estimator)) {
-    decline_native("survival forests and those of old versions are not supported")
+    native_decline("survival forests and those of old versions are not supported")
   }
-  columns <- view_columns(view)
   ordered <- estimator$forest$is.ordered
-  if (!all(ordered) && any(columns_with_missing(columns) & !ordered)) {
-    decline_native("ranger does not define missing values in a partitioned factor")
+  if (!all(ordered) && any(columns_with_missing(X) & !ordered)) {
+    native_decline("ranger does not define missing values in a partitioned factor")
   }
-  native_model(columns, ranger_trees(estimator$forest), classes = ranger_classes(estimator$forest))
+  ranger_trees(estimator$forest)
 }
 
-# Counts the trees' `votes` for each of `codes`, since ranger breaks ties at random.
-count_votes <- function(votes, X, codes, trees) {
-  rows <- seq_len(nrow(X))
-  count <- ceiling(length(rows) * trees * 8 / (memory_budget() / 4))
-  parts <- lapply(split(rows, ceiling(rows * min(count, nrow(X) %/% 2) / nrow(X))), function(part) {
-    cast <- votes(if (length(part) == nrow(X)) X else take_rows(X, part))
-    from_core(core_count_votes(cast, as.double(codes), length(part)))
-  })
-  do.call(rbind, lapply(parts, matrix, ncol = length(codes)))
-}
-
-# ranger keeps the outcome's name but not its transformation, which only the call shows.
-ranger_outcome <- function(estimator) {
-  name <- estimator$dependent.variable.name
-  arguments <- as.list(estimator$call)[-1]
-  formula <- arguments$formula %||% arguments[!nzchar(rlang::names2(arguments))][1][[1]]
-  has_formula <- !is.null(formula)
-  if (is.name(formula)) {
-    formula <- get0(as.character(formula), globalenv())
+# Counts the trees' votes for each class, since ranger breaks ties at random.
+ranger_votes <- function(predict, estimator, X) {
+  count <- function(rows) {
+    votes <- predict(estimator, if (is.null(rows)) X else take_rows(X, rows), predict.all = TRUE)
+    count_votes(votes$predictions, sort(estimator$forest$class.values))
   }
-  if (rlang::is_formula(formula, lhs = TRUE) && all(name %in% all.vars(formula[[2]]))) {
-    return(list(outcome = formula[[2]], environment = environment(formula) %||% globalenv()))
-  }
-  if (has_formula && length(name) == 1 && estimator$treetype == "Regression") {
-    check <- scale_check(estimator$predictions, name)
-    return(list(
-      outcome = call("as_trained", as.name(name)),
-      environment = rlang::env(baseenv(), as_trained = check)
-    ))
-  }
-  list(outcome = if (length(name) == 1 && is.null(estimator$status.variable.name)) name)
-}
-
-# For a formula that is out of sight: refuses an outcome whose centre is far from
-# the forest's out-of-bag `predictions`, as it would be had the formula transformed it.
-scale_check <- function(predictions, name) {
-  function(y) {
-    bounds <- range(predictions, na.rm = TRUE)
-    middle <- stats::median(y, na.rm = TRUE)
-    if (length(predictions) > 0 && max(bounds[1] - middle, middle - bounds[2]) > diff(bounds)) {
-      stop_pfi(
-        "scale",
-        "{.field {name}} is far from the forest's predictions, so its formula may have transformed
-         it.",
-        i = "Give {.arg y} on the scale that the forest predicts."
-      )
-    }
-    y
-  }
-}
-
-require_forest <- function(estimator, argument) {
-  if (is.null(estimator$forest) || identical(estimator$type, "unsupervised")) {
-    stop_pfi(
-      "model",
-      "The model must hold a supervised forest: fit it with an outcome and
-       {.code {argument} = TRUE}."
-    )
-  }
+  in_batches(count, nrow(X), max(4, memory_budget() / 4 / (8 * estimator$num.trees)))
 }
 
 # Forests would turn text into codes that differ from batch to batch.
 require_numbers <- function(data, names) {
   for (name in intersect(names, names(data))) {
     if (is.character(data[[name]]) || is.factor(data[[name]])) {
-      data[[name]] <- conform(data[[name]], numeric(), name, NULL)
+      data[[name]] <- conform(data[[name]], numeric(), name)
     }
   }
   data

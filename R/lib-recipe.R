@@ -56,7 +56,26 @@ columnwise_steps <- paste0(
   )
 )
 
-row_steps <- paste0("step_", c("arrange", "filter", "naomit", "sample", "slice"))
+# Steps that choose or add rows. They do not change what the outcome means.
+row_steps <- paste0(
+  "step_",
+  c(
+    "adasyn",
+    "arrange",
+    "bsmote",
+    "downsample",
+    "filter",
+    "naomit",
+    "nearmiss",
+    "rose",
+    "sample",
+    "slice",
+    "smote",
+    "smotenc",
+    "tomek",
+    "upsample"
+  )
+)
 
 # The first step of `recipe` (or NULL) that may mix columns; NULL if none does.
 recipe_obstacle <- function(recipe) {
@@ -65,34 +84,43 @@ recipe_obstacle <- function(recipe) {
   if (!is.null(step)) class(step)[1]
 }
 
-# A model predicts its outcome as the recipe left it, so that is what it is scored against.
-recipe_outcome <- function(recipe, outcomes) {
-  if (length(outcomes) != 1 || !is.numeric(outcomes[[1]])) {
+recipe_columns <- function(recipe, role) {
+  unique(recipe$var_info$variable[recipe$var_info$role %in% role])
+}
+
+# A model predicts its outcome as the recipe left it, so that is what it is scored against. Returns
+# the `label` of the first step that changes it and a `transform` for `adapter_outcome()`, or NULL.
+recipe_transform <- function(recipe) {
+  names <- recipe_columns(recipe, "outcome")
+  steps <- Filter(function(step) !inherits(step, c(row_steps, "check")), recipe$steps)
+  touches <- function(step) {
+    any(names %in% c(step$columns, names(step$inputs), try_quietly(generics::tidy(step)$terms)))
+  }
+  # Few steps can run without the outcome unless they are skipped.
+  touching <- which(vapply(steps, function(step) step$skip && touches(step), logical(1)))
+  if (length(touching) == 0) {
     return(NULL)
   }
-  name <- names(outcomes)
-  # Only skipped steps can touch the outcome, since predict() does not get it.
-  steps <- Filter(
-    function(step) {
-      step$skip && !inherits(step, row_steps) && name %in% generics::tidy(step)$terms
-    },
-    recipe$steps
-  )
-  if (length(steps) == 0) {
-    return(NULL)
-  }
-  transform <- function(values) {
-    for (step in steps) {
-      columns <- lapply(rlang::set_names(unique(generics::tidy(step)$terms)), function(term) values)
-      values <- recipes::bake(step, vctrs::new_data_frame(columns, class = c("tbl_df", "tbl")))[[
-        name
-      ]]
+  transform <- function(y, X) {
+    data <- plain_frame(X)
+    data[names] <- Map(
+      conform,
+      columns_at(data.frame(y), seq_along(names)),
+      recipe$ptype[names],
+      names,
+      TRUE
+    )
+    data <- vctrs::new_data_frame(data, class = c("tbl_df", "tbl"))
+    for (step in steps[seq_len(max(touching))]) {
+      data <- recipes::bake(step, data)
     }
-    values
+    if (nrow(data) != NROW(y)) {
+      stop("A step of the recipe changes the number of rows.", call. = FALSE)
+    }
+    if (length(names) == 1) data[[names]] else data[names]
   }
-  label <- class(steps[[1]])[1]
   list(
-    outcome = call(label, as.name(name)),
-    environment = list2env(stats::setNames(list(transform), label), parent = baseenv())
+    transform = transform,
+    label = paste0(class(steps[[touching[1]]])[1], "(", toString(names), ")")
   )
 }

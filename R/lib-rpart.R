@@ -1,64 +1,74 @@
 #' @export
 pfi_adapter.rpart <- function(estimator, ...) {
-  check_no_dots(...)
+  packages <- use_library("rpart")
+  terms <- estimator$terms
   classes <- attr(estimator, "ylevels")
-  fields <- formula_fields(
-    estimator$terms,
-    attr(estimator, "xlevels"),
-    rows = length(estimator$where)
-  )
-  offsets <- term_offsets(estimator$terms)
-  methods <- if (estimator$method == "class") {
-    list(
-      predict = predicts(type = "class"),
-      predict_proba = predicts(type = "prob"),
-      classes = classes
-    )
-  } else {
-    list(predict = function(estimator, X) {
-      # The library leaves the offset out. For rates it is the logarithm of the exposure.
-      offset <- offset_in(offsets, X, fields$environment)
-      value <- stats::predict(estimator, X, type = "vector")
-      if (estimator$method == "anova") value + offset else value * exp(offset)
-    })
+  kind <- estimator$method
+  response <- response_of(terms)
+  # A rate's outcome may be cbind(exposure, count).
+  has_exposure <- kind == "poisson" && attr(terms, "dataClasses")[[1]] == "nmatrix.2"
+  part <- function(column) {
+    if (rlang::is_call(response, "cbind", 2)) {
+      response[[column + 1]]
+    } else {
+      bquote(.(response)[, .(column)])
+    }
   }
-  adapter_from(
-    fields,
-    methods,
-    packages = "rpart",
-    check_model = function(estimator) {
-      names <- unique(rownames(estimator$splits))
-      nodes <- numeric(nrow(estimator$frame))
-      check_trees(rpart_tree(estimator, nodes, names, rep(TRUE, length(names))), length(names))
+  offsets <- c(term_offsets(terms), if (has_exposure) call("log", part(1)))
+  value <- adapter_predict(type = "vector", ...)
+  new_pfi_adapter(
+    predict = if (kind == "class") {
+      adapter_predict(type = "class", ...)
+    } else {
+      # The library leaves the offset out. For rates it is the logarithm of the exposure.
+      function(estimator, X, offset = 0) {
+        if (kind == "anova") value(estimator, X) + offset else value(estimator, X) * exp(offset)
+      }
     },
-    native = rpart_native
+    predict_proba = if (kind == "class") adapter_predict(type = "prob", ...),
+    meaning = switch(kind, class = "class", exp = "risk", anova = , poisson = "mean", "unknown"),
+    classes = classes,
+    inputs = adapter_formula(terms, attr(estimator, "xlevels"), rows = length(estimator$where)),
+    outcome = adapter_outcome(if (has_exposure) part(2) else response, with_surv(terms)),
+    offset = if (length(offsets) > 0 && kind != "class") {
+      adapter_offset(sum_expression(offsets), environment(terms))
+    },
+    packages = packages,
+    validate = function(estimator) {
+      names <- unique(rownames(estimator$splits))
+      tree <- rpart_tree(estimator, numeric(nrow(estimator$frame)), names, rep(TRUE, length(names)))
+      native_check(native_trees(tree, "rpart"), length(names))
+    },
+    native = function(estimator, X, method) rpart_native(estimator, X, method, length(offsets) > 0)
   )
 }
 
-rpart_native <- function(estimator, view, method) {
+rpart_native <- function(estimator, X, method, has_offset) {
   if (!estimator$method %in% c("anova", "class", "poisson", "exp")) {
-    decline_native("user-defined rpart methods are not supported")
+    native_decline("user-defined rpart methods are not supported")
   }
-  if (!is.null(attr(estimator$terms, "offset"))) {
-    decline_native("trees with an offset are not supported")
-  }
-  frame <- variable_frame(estimator$terms, view, attr(estimator, "xlevels"))
+  frame <- variable_frame(estimator$terms, X, attr(estimator, "xlevels"))
   used <- which(rowSums(attr(attr(frame, "terms"), "factors")) > 0)
-  columns <- expression_columns(.subset(frame, used), frame_expressions(frame)[used], view)
+  if (any(vapply(.subset(frame, used), is.matrix, logical(1)))) {
+    native_decline("matrix-valued terms are not supported")
+  }
   classes <- attr(estimator, "ylevels")
+  is_rate <- has_offset && estimator$method %in% c("poisson", "exp")
   values <- if (is.null(classes)) {
-    estimator$frame$yval
+    if (is_rate) log(estimator$frame$yval) else estimator$frame$yval
   } else if (method == "predict") {
     # With a loss matrix, the class need not be the most probable one.
     outer(estimator$frame$yval, seq_along(classes), "==")
   } else {
     estimator$frame$yval2[, 1 + length(classes) + seq_along(classes)]
   }
-  if (!all(rownames(estimator$splits) %in% names(frame)[used])) {
-    decline_native("matrix-valued terms are not supported")
-  }
-  tree <- rpart_tree(estimator, values, names(frame)[used], columns_with_missing(columns))
-  native_model(columns, tree, classes = classes)
+  columns <- .subset(frame, used)
+  native_trees(
+    rpart_tree(estimator, values, names(columns), columns_with_missing(columns)),
+    "rpart",
+    native_columns(columns, frame_expressions(frame)[used]),
+    if (is_rate) "exp"
+  )
 }
 
 # `values` has a row for each node, and `names` and `has_missing` an entry for each column.
@@ -78,7 +88,6 @@ rpart_tree <- function(estimator, values, names, has_missing) {
   lead <- sign(c(0, frame$n)[left + 1] - c(0, frame$n)[right + 1]) * (usage == 2)
   sides <- estimator$csplit
   list(
-    library = "rpart",
     left = left,
     right = right,
     splits = tried,

@@ -1,34 +1,46 @@
 #' @export
 pfi_adapter.coxph <- function(estimator, ...) {
-  check_no_dots(...)
-  # By default the library centres within strata, which would make their risks incomparable.
-  adapter_from(
-    predict = predicts(type = "risk", reference = "sample"),
-    decision_function = predicts(type = "lp", reference = "sample"),
-    survival_fields(estimator)
+  # The library's own centring within strata would need the training data.
+  survival_adapter(
+    estimator,
+    predict = adapter_predict(type = "risk", reference = "sample", ...),
+    decision_function = adapter_predict(type = "lp", reference = "sample", ...)
   )
 }
 
 #' @export
 pfi_adapter.survreg <- function(estimator, ...) {
-  check_no_dots(...)
-  # The model predicts time, so a low value is a high risk.
-  risk <- function(estimator, X) -stats::predict(estimator, X, type = "lp")
-  adapter_from(decision_function = risk, survival_fields(estimator))
+  log_time <- adapter_predict(type = "lp", ...)
+  offsets <- term_offsets(estimator$terms)
+  survival_adapter(
+    estimator,
+    # The model predicts time, so a low value is a high risk. The library leaves the offset out.
+    decision_function = function(estimator, X, offset = 0) -(log_time(estimator, X) + offset),
+    offset = if (length(offsets) > 0) {
+      adapter_offset(sum_expression(offsets), environment(estimator$terms))
+    }
+  )
 }
 
-survival_fields <- function(estimator) {
-  fields <- formula_fields(
-    estimator$terms,
-    estimator$xlevels,
-    rows = length(estimator$linear.predictors)
+survival_adapter <- function(estimator, ...) {
+  packages <- use_library("survival")
+  terms <- estimator$terms
+  strata <- term_variables(terms)[attr(terms, "specials")$strata]
+  others <- setdiff(term_variables(terms), strata)
+  new_pfi_adapter(
+    ...,
+    meaning = "risk",
+    inputs = adapter_formula(
+      terms,
+      estimator$xlevels,
+      rows = length(estimator$linear.predictors),
+      unscored = setdiff(names_in(strata), names_in(others))
+    ),
+    outcome = adapter_outcome(
+      terms,
+      with_surv(terms),
+      strata = if (length(strata) > 0) as.call(c(quote(strata), strata))
+    ),
+    packages = packages
   )
-  fields$environment <- rlang::env(fields$environment, Surv = survival::Surv)
-  fields$read_outcome <- function(outcome) {
-    if (!inherits(outcome$y, "Surv")) {
-      stop_argument("y", "a Surv object for a survival model", outcome$y)
-    }
-    outcome
-  }
-  c(fields, packages = "survival")
 }

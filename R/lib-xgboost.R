@@ -1,59 +1,78 @@
 #' @export
 pfi_adapter.xgb.Booster <- function(estimator, ...) {
-  check_no_dots(...)
+  packages <- use_library("xgboost")
   learner <- xgboost::xgb.config(estimator)$learner
   objective <- learner$objective$name
+  parameters <- learner$learner_model_param
   # Both interfaces go through the method for a plain booster.
-  predict <- utils::getS3method("predict", "xgb.Booster", envir = asNamespace("xgboost"))
-  response <- function(estimator, X) predict(estimator, X)
-  margin <- function(estimator, X) predict(estimator, X, outputmargin = TRUE)
-  count <- if (startsWith(objective, "binary:")) {
-    2
-  } else {
-    as.integer(learner$learner_model_param$num_class)
+  plain <- utils::getS3method("predict", "xgb.Booster", envir = asNamespace("xgboost"))
+  predict <- function(outputmargin) {
+    own <- adapter_predict(outputmargin = outputmargin, ..., .predict = plain)
+    function(estimator, X, offset = NULL) own(estimator, X, base_margin = offset)
   }
+  margin <- predict(TRUE)
+  count <- if (startsWith(objective, "binary:")) 2 else as.integer(parameters$num_class)
   labels <- attr(estimator, "metadata")$y_levels
-  outcome <- if (count > 1 && learner$learner_model_param$num_target == "1") {
-    labelled_classes(labels, count)
+  classes <- if (count > 1 && parameters$num_target == "1") labels %||% code_labels(count)
+  link <- if (!is.null(classes)) {
+    switch(objective, "binary:logitraw" = "logistic", "multi:softmax" = "softmax")
   }
-  classes <- outcome$classes
-  link <- switch(objective, "binary:logitraw" = "logistic", "multi:softmax" = "softmax")
-  if (!is.null(link) && !is.null(classes)) {
-    response <- function(estimator, X) inverse_links[[link]](margin(estimator, X))
-  }
-  methods <- if (is.null(classes)) {
-    list(predict = response)
-  } else if (objective == "binary:hinge") {
-    list(predict = function(estimator, X) top_class(response(estimator, X), classes))
+  response <- if (is.null(link)) {
+    predict(FALSE)
   } else {
-    probability_methods(response, classes)
+    function(...) inverse_links[[link]](margin(...))
   }
-  adapter_from(
-    methods,
-    outcome,
+  is_hinge <- objective == "binary:hinge"
+  quantiles <- learner$objective$quantile_loss_param$quantile_alpha
+  new_pfi_adapter(
+    predict = if (is.null(classes)) {
+      response
+    } else if (is_hinge) {
+      function(...) top_class(response(...), classes)
+    },
+    predict_proba = if (!is.null(classes) && !is_hinge) response,
     decision_function = margin,
-    packages = "xgboost",
-    xgboost_fields(estimator, as.integer(learner$learner_model_param$num_feature)),
-    native = function(estimator, view, method) {
-      native_model(
-        count_from_zero(view_columns(view, absent = NaN)),
-        list(library = "xgboost", json = xgboost::xgb.save.raw(estimator, "json")),
-        link = if (!is.null(classes)) link,
-        classes = classes,
-        # xgboost sums in single precision.
-        tolerance = 2e-5
+    meaning = if (is.null(classes)) xgboost_meaning(objective) else "class",
+    quantiles = if (!is.null(quantiles)) {
+      signif(as.double(strsplit(gsub("[][()]", "", quantiles), ",")[[1]]), 7)
+    },
+    classes = classes,
+    coded = is.null(labels),
+    inputs = xgboost_inputs(estimator, as.integer(parameters$num_feature)),
+    offset = adapter_offset(needed = !is.null(attr(estimator, "call")$base_margin)),
+    packages = packages,
+    native = function(estimator, X, method) {
+      native_trees(
+        xgboost::xgb.save.raw(estimator, "json"),
+        "xgboost",
+        native_columns(first_code = 0, absent = NaN),
+        link,
+        offset_replaces_start = TRUE,
+        precision = "single"
       )
     }
   )
 }
 
-xgboost_fields <- function(estimator, count) {
-  names <- xgboost::getinfo(estimator, "feature_name")
-  fields <- matrix_fields(names, count)
-  is_category <- xgboost::getinfo(estimator, "feature_type") == "c"
-  if (any(is_category) && !is.null(fields$features)) {
-    prototypes <- ifelse(is_category, list(factor_prototype(NULL)), list(numeric()))
-    fields[c("container", "prototypes")] <- list("any", stats::setNames(prototypes, names))
+xgboost_meaning <- function(objective) {
+  if (startsWith(objective, "rank:") || objective == "binary:logitraw") {
+    return("score")
   }
-  fields
+  switch(
+    objective,
+    "survival:cox" = "risk",
+    "survival:aft" = "time",
+    "reg:quantileerror" = "quantile",
+    "mean"
+  )
+}
+
+xgboost_inputs <- function(estimator, count) {
+  names <- xgboost::getinfo(estimator, "feature_name")
+  is_category <- xgboost::getinfo(estimator, "feature_type") == "c"
+  if (!any(is_category) || length(names) == 0) {
+    return(adapter_matrix(names, count))
+  }
+  prototypes <- ifelse(is_category, list(factor_prototype(NULL)), list(numeric()))
+  adapter_matrix(names, count, container = "any", prototypes = stats::setNames(prototypes, names))
 }

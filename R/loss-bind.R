@@ -1,94 +1,100 @@
-# Ties losses to a target, giving one for each loss and outcome in the form that the core reads.
+# Ties a loss to a target, in the form that the core reads.
 
-# `baseline` is the encoded prediction for the untouched data.
-bind_losses <- function(losses, target, method, baseline, weights) {
-  outcomes <- length(target$truth)
-  width <- length(baseline) %/% length(target$truth[[1]])
-  bound <- lapply(losses, function(loss) {
-    check_loss_fits(loss, target, method, baseline)
-    lapply(seq_len(outcomes), function(output) {
-      loss <- c(
-        loss,
-        list(
-          output = target$outputs[output],
-          form = target$form,
-          truth = target$truth[[output]],
-          events = target$events,
-          outputs = if (outcomes > 1) output else seq_len(width)
-        )
-      )
-      if (loss$kernel == "foreign") {
-        loss <- bind_foreign(loss, target, output, method, baseline, weights)
-      }
-      loss
-    })
+# One bound loss for each outcome. `baseline` is the encoded prediction for the untouched data, and
+# `as_matrix` says that a loss written in R gets a column for each of two classes.
+bind_loss <- function(loss, target, baseline, weights, as_matrix = FALSE) {
+  lapply(seq_along(target$truth), function(outcome) {
+    outputs <- loss_outputs(loss, target, outcome, NCOL(baseline))
+    own <- list(
+      outcome = target$outcomes[outcome],
+      meaning = target$meaning,
+      truth = target$truth[[outcome]],
+      events = target$events,
+      strata = target$strata,
+      outputs = outputs
+    )
+    foreign <- if (loss$kernel == "foreign") {
+      bind_foreign(loss, target, outcome, outputs, baseline, weights, as_matrix)
+    }
+    c(loss, own, foreign)
   })
-  unlist(bound, recursive = FALSE)
 }
 
-check_loss_fits <- function(loss, target, method, baseline) {
-  task <- if (!is.null(target$events)) {
-    "survival"
-  } else if (is.null(target$classes)) {
-    "numbers"
-  } else {
-    "classes"
+# Which of the `width` columns of a prediction the loss reads.
+loss_outputs <- function(loss, target, outcome, width) {
+  if (length(target$truth) > 1) {
+    return(outcome)
   }
-  # The probability of a 0/1 outcome is its expected value.
-  is_expectation <- target$form == "probability" &&
-    !is.factor(target$y[[1]]) &&
-    identical(plain_label(target$classes), c("0", "1")) &&
-    !is.matrix(baseline)
-  fits <- loss$task %in% c(task, "any") && target$form %in% loss$forms
-  if (fits && target$form == "value" && loss$forms[1] == "probability" && loss$kernel != "auc") {
+  if (loss$task != "numbers" || width == 1) {
+    return(seq_len(width))
+  }
+  if (target$task == "classes") {
+    return(2L)
+  }
+  level <- loss$quantile %||% 0.5
+  column <- match(TRUE, abs(target$quantiles - level) < 1e-6)
+  if (is.na(column)) {
+    stop_pfi(
+      "method",
+      "Loss {.val {loss$name}} needs the quantile {level}, but the model predicts
+       {target$quantiles}."
+    )
+  }
+  column
+}
+
+# `source` says in words where the prediction comes from, and `hint` how to get probabilities.
+check_loss_fits <- function(loss, target, baseline, source, hint = NULL) {
+  fits <- loss$task %in% c(target$task, "any") && target$meaning %in% loss$accepts
+  if (fits && target$meaning == "mean" && identical(loss$wants, loss_kinds$log_loss$wants)) {
     fits <- min(baseline) >= 0 && max(baseline) <= 1
   }
+  # The probability of a 0/1 outcome is its expected value.
+  is_expectation <- target$meaning == "probability" &&
+    !is.factor(target$y[[1]]) &&
+    identical(plain_label(target$classes), c("0", "1"))
   if (!fits && !(loss$task == "numbers" && is_expectation)) {
-    stop_loss_method(loss, target, task, method)
+    stop_pfi(
+      "method",
+      "Loss {.val {loss$name}} does not fit {source}.",
+      i = "The loss needs {describe_setting(loss$wants[1], loss$task)}.",
+      i = "Here there are {describe_setting(target$meaning, target$task)}.",
+      i = if (loss$wants[1] == "probability" && !is.null(hint)) "{hint}"
+    )
   }
 }
 
-stop_loss_method <- function(loss, target, task, method) {
-  stop_pfi(
-    "method",
-    "Loss {.val {loss$name}} does not fit {describe_method(method)}.",
-    i = "The loss needs {describe_setting(loss$forms[1], loss$task)}.",
-    i = "Here there are {describe_setting(target$form, task)}."
-  )
-}
-
-describe_method <- function(method) {
-  if (method == "function") "the `method` function" else paste0("method \"", method, "\"")
-}
-
-describe_setting <- function(form, task) {
-  forms <- c(
-    value = "numeric predictions",
+describe_setting <- function(meaning, task) {
+  meanings <- c(
+    mean = "numeric predictions",
+    quantile = "quantiles",
     class = "classes",
     probability = "probabilities",
-    decision = "decision or link values"
+    score = "decision or link values",
+    risk = "risks",
+    time = "times"
   )
   outcomes <- c(
     numbers = "a numeric outcome",
     classes = "a class outcome",
-    survival = "a Surv outcome",
-    any = "any outcome"
+    survival = "a Surv outcome"
   )
-  paste(forms[[form]], "for", outcomes[[task]])
+  paste(meanings[[meaning]], "for", outcomes[[task]])
 }
 
-# Adds `evaluate`, which scores encoded predictions, and finds out whether it works per row.
-bind_foreign <- function(loss, target, output, method, baseline, weights) {
-  rows <- length(loss$truth)
-  y <- target$y[[output]]
-  if (isTRUE(loss$needs_factors)) {
-    y <- target$y[[output]] <- vctrs::new_factor(as.integer(loss$truth) + 1L, target$classes)
+# Gives `evaluate`, which scores encoded predictions, and whether it does so `per_row`.
+bind_foreign <- function(loss, target, outcome, outputs, baseline, weights, as_matrix) {
+  rows <- length(target$truth[[1]])
+  y <- target$y[[outcome]]
+  decode <- function(values) decode_prediction(values, target, outputs, as_matrix)
+  if (loss$by_levels) {
+    y <- factor(target_classes(target), target$levels)
+    decode <- function(values) decode_by_levels(values, target, loss$wants[1] == "class")
   }
-  as_matrix <- method == "predict_proba" || isTRUE(loss$needs_factors)
   sizes <- c(rows, 1)
   passed <- NULL
-  loss$evaluate <- function(values) {
-    answer <- loss$score(y, decode_prediction(as.vector(values), target, output, as_matrix), passed)
+  evaluate <- function(values) {
+    answer <- loss$score(y, decode(as.vector(values)), passed)
     if (!(is.numeric(answer) || is.logical(answer)) || !length(answer) %in% sizes) {
       stop_pfi(
         "loss",
@@ -98,9 +104,8 @@ bind_foreign <- function(loss, target, output, method, baseline, weights) {
     }
     as.double(answer)
   }
-  sizes <- length(loss$evaluate(baseline))
-  loss$per_row <- sizes == rows
-  if (!loss$per_row && !is.null(weights)) {
+  sizes <- length(evaluate(baseline))
+  if (sizes != rows && !is.null(weights)) {
     if (!loss$takes_weights) {
       stop_pfi(
         "loss",
@@ -110,7 +115,21 @@ bind_foreign <- function(loss, target, output, method, baseline, weights) {
     }
     passed <- weights
   }
-  loss
+  list(evaluate = evaluate, per_row = sizes == rows)
+}
+
+# Classes, or else probabilities, in the level order of the user's `y`.
+decode_by_levels <- function(values, target, wants_class) {
+  classes <- target$classes
+  if (target$meaning == "class") {
+    return(factor(classes[values + 1], target$levels))
+  }
+  shares <- decode_prediction(values, target, seq_along(classes), TRUE)
+  if (wants_class) {
+    factor(top_class(shares, classes), target$levels)
+  } else {
+    shares[, match(target$levels, classes)]
+  }
 }
 
 # A bound loss on encoded `predictions`.
@@ -136,39 +155,5 @@ check_baseline_loss <- function(loss, value) {
       poisson_deviance = "It needs positive predictions, and {.arg y} of zero or more.",
       gamma_deviance = "It needs positive predictions and a positive {.arg y}."
     )
-  )
-}
-
-# The loss of the best constant prediction, to show whether the model is any use.
-constant_loss <- function(loss, target, width, weights) {
-  if (loss$kernel %in% c("auc", "c_index")) {
-    return(0.5)
-  }
-  rows <- length(loss$truth)
-  shares <- (weights %||% rep(1, rows)) / sum(weights %||% rows)
-  constant <- if (is.null(target$classes)) {
-    vapply(target$truth, central_value, numeric(1), shares, loss)
-  } else {
-    constant_classes(loss$truth, shares, target, width)
-  }
-  try_quietly(loss_value(loss, rep(constant, each = rows), weights)) %||% NA_real_
-}
-
-central_value <- function(truth, shares, loss) {
-  if (!loss$kernel %in% c("mae", "pinball")) {
-    return(sum(truth * shares))
-  }
-  ranked <- order(truth)
-  truth[ranked][match(TRUE, cumsum(shares[ranked]) >= loss$quantile)]
-}
-
-constant_classes <- function(truth, shares, target, width) {
-  frequencies <- vapply(seq_along(target$classes) - 1, function(k) sum(shares[truth == k]), 1)
-  commonest <- which.max(frequencies)
-  switch(
-    target$form,
-    class = commonest - 1,
-    decision = if (width == 1) 2 * commonest - 3 else as.double(seq_len(width) == commonest),
-    utils::tail(frequencies, width)
   )
 }

@@ -2,7 +2,9 @@
 #'
 #' Pass one of these, or its name, as `loss` to [PFI()] and the other methods.
 #' They run in Rust, and can also be called directly. Importance is positive when
-#' the model gets worse, for scores such as AUC too.
+#' the model gets worse, for scores such as AUC too. Each loss gets the prediction
+#' that it needs, whatever other losses are asked for: `"accuracy"` the model's own
+#' class, and `pinball_loss()` its own quantile if it has one.
 #'
 #' | Name | Function | Needs | Notes |
 #' |---|---|---|---|
@@ -20,7 +22,7 @@
 #' | `"balanced_accuracy"` | `balanced_accuracy_score` | classes or probabilities | Mean recall |
 #' | `"auc"` | `roc_auc_score` | any score | Hand and Till's for several classes |
 #' | `"hinge"` | `hinge_loss` | decision values | Crammer and Singer's for several classes |
-#' | `"c_index"` | `concordance_index` | risk scores | Harrell's, for a right-censored `Surv` |
+#' | `"c_index"` | `concordance_index` | risks or times | Harrell's, for a right-censored `Surv` |
 #'
 #' @section Your own loss:
 #' `loss` can be `function(y, prediction)`, lower being better. It is called on
@@ -31,7 +33,8 @@
 #' `prediction` is what `method` returns, `"predict"` by default. Under
 #' `"predict_proba"` it is a matrix with a named column for each class.
 #'
-#' A yardstick metric or metric set works too.
+#' A yardstick metric or metric set works too. Its event is the first level of `y`,
+#' unless `metric_tweak()` sets `event_level`.
 #'
 #' @param y The outcome: numbers, classes or a `Surv` object.
 #' @param prediction A vector, or a matrix with a column for each class. With
@@ -61,15 +64,24 @@ loss_function <- function(kernel, quantile = NULL) {
 score_directly <- function(loss, y, prediction, weights) {
   prediction <- as_prediction(prediction)
   rows <- vctrs::new_data_frame(n = NROW(prediction))
-  y <- resolve_outcome(y, rows, unknown_adapter())$values
+  y <- resolve_outcome(y, rows, adapter_outcome())$values
   if (anyNA(y) || anyNA(prediction)) {
     stop_pfi("argument", "{.arg y} and {.arg prediction} must not have missing values.")
   }
   weights <- check_weights(row_argument(weights, rows, "weights")$values)
-  target <- new_target(y, prediction, unknown_adapter(), "function", loss$task == "classes")
+  adapter <- new_pfi_adapter(identity)
+  output <- new_output(adapter, "predict")
+  strata <- risk_strata(y, adapter$outcome, rows)
+  target <- match_target(y, prediction, adapter, output, loss$task == "classes", strata)
   baseline <- encode_prediction(prediction, target)
-  losses <- bind_losses(list(loss), target, "function", baseline, weights)
-  mean(vapply(losses, loss_value, numeric(1), baseline, weights))
+  check_loss_fits(loss, target, baseline, "this prediction")
+  mean(vapply(
+    bind_loss(loss, target, baseline, weights),
+    loss_value,
+    numeric(1),
+    baseline,
+    weights
+  ))
 }
 
 #' @rdname losses

@@ -1,56 +1,4 @@
-# Reads the `loss` argument. A loss is a list of:
-# * `name`, and `kernel`: the core's name for it, or "foreign" for one written in R.
-# * `task`: "numbers", "classes", "survival" or "any".
-# * `forms`: the forms of prediction that it takes, best first.
-# * `is_score`: whether higher is better.
-# * `per_row`: whether it is a mean over rows, or derived from one.
-
-loss_kinds <- local({
-  kind <- function(task, forms, is_score = FALSE, per_row = TRUE) {
-    list(task = task, forms = forms, is_score = is_score, per_row = per_row)
-  }
-  numbers <- kind("numbers", c("value", "decision"))
-  probabilities <- kind("classes", c("probability", "value"))
-  labels <- c("class", "probability")
-  list(
-    mse = numbers,
-    rmse = numbers,
-    mae = numbers,
-    r2 = kind("numbers", numbers$forms, is_score = TRUE),
-    pinball = numbers,
-    poisson_deviance = numbers,
-    gamma_deviance = numbers,
-    log_loss = probabilities,
-    brier = probabilities,
-    error_rate = kind("classes", labels),
-    accuracy = kind("classes", labels, is_score = TRUE),
-    balanced_accuracy = kind("classes", labels, is_score = TRUE),
-    auc = kind("classes", c("probability", "decision", "value"), is_score = TRUE, per_row = FALSE),
-    hinge = kind("classes", "decision"),
-    c_index = kind("survival", c("decision", "value"), is_score = TRUE, per_row = FALSE)
-  )
-})
-
-builtin_loss <- function(
-  kernel,
-  quantile = NULL,
-  name = paste(c(kernel, quantile), collapse = "_")
-) {
-  c(list(name = name, kernel = kernel, quantile = quantile %||% 0.5), loss_kinds[[kernel]])
-}
-
-# `score` is `function(y, prediction, weights)`.
-foreign_loss <- function(name, score, task, forms, is_score = FALSE, takes_weights = TRUE) {
-  list(
-    name = name,
-    kernel = "foreign",
-    score = score,
-    task = task,
-    forms = forms,
-    is_score = is_score,
-    takes_weights = takes_weights
-  )
-}
+# Reads the `loss` argument.
 
 # The `loss` argument as a list fit for saving: built-in losses become plain data,
 # and the user's functions stay as they are.
@@ -72,9 +20,13 @@ store_losses <- function(loss) {
     }
     if (!is.function(one)) {
       check_choice(one, "loss", names(loss_kinds), also = "or a function")
-      one <- loss_function(one)
     }
-    stats::setNames(list(attr(one, "pfi_loss") %||% one), rlang::names2(losses)[index])
+    kept <- if (is.function(one)) {
+      attr(one, "pfi_loss") %||% one
+    } else {
+      list(kernel = one, quantile = NULL)
+    }
+    stats::setNames(list(kept), rlang::names2(losses)[index])
   })
   do.call(c, stored)
 }
@@ -116,46 +68,7 @@ function_loss <- function(user_function) {
       user_function(y, prediction, weights = weights)
     }
   }
-  forms <- c("value", "class", "probability", "decision")
-  foreign_loss("custom", score, "any", forms, takes_weights = takes_weights)
+  any <- c("mean", "quantile", "class", "probability", "score", "risk", "time")
+  kind <- list(task = "any", wants = NULL, accepts = any)
+  foreign_loss("custom", score, kind, takes_weights = takes_weights)
 }
-
-default_loss <- function(target) {
-  builtin_loss(
-    if (!is.null(target$events)) {
-      "c_index"
-    } else if (is.null(target$classes)) {
-      "mse"
-    } else {
-      switch(target$form, class = "error_rate", "log_loss")
-    }
-  )
-}
-
-# The method to call: the user's, or the first that serves every one of `losses`.
-choose_method <- function(method, losses, adapter) {
-  if (is.function(method)) {
-    return("function")
-  }
-  offered <- names(Filter(Negate(is.null), adapter[method_names]))
-  if (!is.null(method) && !method %in% offered) {
-    stop_pfi(
-      "method",
-      "This model has no {.val {method}} method; it offers {.val {offered}}.",
-      i = if (method == "predict_proba") adapter$probability_hint
-    )
-  }
-  forms <- Reduce(intersect, lapply(losses, `[[`, "forms"), right = TRUE)
-  if (length(losses) == 0) {
-    forms <- "probability"
-  }
-  serving <- c(
-    value = "predict",
-    class = "predict",
-    probability = "predict_proba",
-    decision = "decision_function"
-  )[forms]
-  method %||% c(intersect(serving, offered), offered)[[1]]
-}
-
-method_names <- c("predict", "predict_proba", "decision_function")

@@ -18,33 +18,35 @@ yardstick_loss <- function(metric) {
   if (isTRUE(name %in% names(yardstick_kernels))) {
     return(builtin_loss(yardstick_kernels[[name]], name = name))
   }
-  kinds <- c("numeric_metric", "class_metric", "prob_metric")
-  if (!inherits(metric, kinds)) {
+  kinds <- c(numeric_metric = "mse", class_metric = "accuracy", prob_metric = "log_loss")
+  if (!inherits(metric, names(kinds))) {
     stop_pfi("loss", "yardstick metrics of class {.cls {class(metric)[1]}} are not supported.")
   }
+  kind <- loss_kinds[[kinds[[match(TRUE, names(kinds) %in% class(metric))]]]]
   evaluate <- if (is.null(name)) metric_on_vectors(metric) else namespace[[paste0(name, "_vec")]]
   direction <- attr(metric, "direction")
+  tweaks <- metric_tweaks(metric)
+  event <- if (identical(tweaks$event_level, "second")) 2 else 1
   score <- function(y, prediction, weights) {
-    if (!inherits(metric, "numeric_metric")) {
-      prediction <- yardstick_estimate(prediction, inherits(metric, "class_metric"))
+    if (kind$task == "classes" && is.matrix(prediction) && ncol(prediction) == 2) {
+      prediction <- prediction[, event]
     }
     value <- evaluate(y, prediction, case_weights = weights)
     if (direction == "zero") abs(value) else value
   }
-  kind <- loss_kinds[[c("mse", "accuracy", "log_loss")[match(TRUE, kinds %in% class(metric))]]]
-  loss <- foreign_loss(name %||% "custom", score, kind$task, kind$forms, direction == "maximize")
-  c(loss, needs_factors = kind$task == "classes")
+  name <- name %||% tweaks$name %||% "custom"
+  foreign_loss(name, score, kind, direction == "maximize", by_levels = kind$task == "classes")
 }
 
-# yardstick takes the first class as the event.
-yardstick_estimate <- function(prediction, wants_class) {
-  if (is.factor(prediction)) {
-    return(prediction)
+# The `name` and `event_level` that `metric_tweak()` gave a metric, or that are its defaults.
+metric_tweaks <- function(metric) {
+  home <- environment(metric)
+  if (!all(c(".name", ".fn", "fixed") %in% names(home))) {
+    default <- formals(metric)$event_level
+    return(list(event_level = if (is.character(default)) default))
   }
-  if (wants_class) {
-    return(top_class(prediction, colnames(prediction)))
-  }
-  if (ncol(prediction) == 2) prediction[, 1] else prediction
+  level <- rlang::eval_tidy(home$fixed$event_level) %||% metric_tweaks(home$.fn)$event_level
+  list(name = home$.name, event_level = level)
 }
 
 # For a tweaked or home-made metric, which only has the data frame interface.

@@ -52,7 +52,7 @@ CFI <- function(
     continuous = imputation_model_continuous,
     categorical = imputation_model_categorical
   )
-  for (kind in names(Filter(function(one) !is.null(one) && !is_learner(one, NULL), learners))) {
+  for (kind in names(Filter(function(one) !is.null(one) && !is_learner(one), learners))) {
     stop_argument(paste0("imputation_model_", kind), "a learner or NULL", learners[[kind]])
   }
   new_method(
@@ -77,37 +77,70 @@ cfi_importance <- function(estimator, X, y = NULL, ...) {
 }
 
 #' @export
-fit_parts.pfi_cfi <- function(object, training) {
-  object <- name_groups(object, training$X)
-  view <- training_view(object, training)
-  inputs <- sampled_inputs(view, is.function(object$method))
-  members <- lapply(view$columns, function(group) which(inputs %in% group))
+method_traits.pfi_cfi <- function(object) {
+  new_traits(measure_cfi, fit_cfi)
+}
+
+fit_cfi <- function(object, training) {
+  located <- training_groups(object, training)
+  view <- located$view
+  inputs <- sampled_inputs(view, located$positions, object$method)
   columns <- lapply(columns_at(view$data, inputs), unlabel)
-  object$samplers <- fit_samplers(columns, members, object, training$seed)
-  object
+  members <- lapply(located$members, function(group) which(inputs %in% group))
+  list(
+    samplers = fit_samplers(
+      columns,
+      members,
+      object$sampler_learners,
+      object$n_jobs,
+      training$seed
+    ),
+    # Any column may yet be named as the outcome, or the weights, and then has to be unlearnt.
+    sampler_data = if (
+      is.function(object$method) || is.null(bind_model(object$estimator)$adapter$inputs$features)
+    ) {
+      columns
+    }
+  )
 }
 
 # The named positions in a view's data of the columns that draws are conditioned on.
-sampled_inputs <- function(view, custom) {
+sampled_inputs <- function(view, groups, method) {
   if (is_sparse(view$data)) {
     stop_pfi("data", "{.fn CFI} draws dense columns, so {.arg X} must not be sparse.")
   }
   # A predict function is given the outcome too, which must not leak into the draws.
-  if (custom) view$inputs[view$source %in% c(view$features, unlist(view$groups))] else view$inputs
+  if (is.function(method)) {
+    view$inputs[view$source %in% c(view$features, unlist(groups))]
+  } else {
+    view$inputs
+  }
 }
 
-#' @export
-measure.pfi_cfi <- function(object, request) {
+measure_cfi <- function(object, request) {
   problem <- new_problem(object, request)
+  inputs <- sampled_inputs(problem$view, problem$groups, object$method)
   samplers <- object$samplers
-  inputs <- sampled_inputs(problem, is.function(object$method))
+  unlearnt <- setdiff(
+    intersect(names(object$sampler_data), colnames(request$X)[problem$reserved]),
+    names(inputs)
+  )
+  if (length(unlearnt) > 0) {
+    samplers <- refit_samplers(object, unlearnt, names(problem$groups), request$seed)
+  }
   inputs <- inputs[match_columns(
     names(samplers$descriptions),
     vctrs::new_data_frame(as.list(inputs)),
     NULL
   )]
-  problem$columns <- lapply(samplers$members, function(members) unname(inputs[members]))
-  names(problem$columns) <- names(problem$groups)
-  draw <- sampler_source(samplers, columns_at(problem$data, inputs), object$n_jobs, request$seed)
-  measure_perturbed(object, problem, request, draw)
+  draws <- sampler_source(samplers, problem$view$data, inputs, object$n_jobs, request$seed)
+  measure_perturbed(object, problem, request, draws, sobol_multiple = 2)
+}
+
+# The samplers for the groups with these `names`, had `fit()` not seen the columns `left_out`.
+refit_samplers <- function(object, left_out, names, seed) {
+  columns <- object$sampler_data
+  kept <- which(!names(columns) %in% left_out)
+  members <- map_groups(object$samplers$members[names], match(seq_along(columns), kept))
+  fit_samplers(columns[kept], members, object$sampler_learners, object$n_jobs, seed)
 }

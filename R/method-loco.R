@@ -64,123 +64,80 @@ loco_importance <- function(estimator, X, y = NULL, ...) {
 }
 
 #' @export
-fit_parts.pfi_loco <- function(object, training) {
-  object <- name_groups(object, training$X)
-  groups <- training_view(object, training)$groups
-  tasks <- Map(function(name, group) list(name = name, columns = group), names(groups), groups)
-  training$features <- NULL
+method_traits.pfi_loco <- function(object) {
+  new_traits(measure_loco, fit_loco, refuses = c("strata", "permutations"))
+}
+
+fit_loco <- function(object, training) {
+  groups <- training_groups(object, training)$positions
+  tasks <- Map(function(name, group) list(name = name, positions = group), names(groups), groups)
   shared <- list(learner = object$learner, training = training)
-  object$refits <- map_tasks(tasks, refit_runner, shared, "Refits", user_code(object))
-  object
+  list(refits = map_tasks(tasks, refit_runner, shared, "Refits", method_code(object)))
 }
 
-# Returns `function(group)`, giving the `estimator` trained without it and the `columns` it saw.
+# Returns `function(group)`, which trains the learner without it.
 refit_runner <- function(learner, training) {
-  all <- setdiff(seq_len(ncol(training$X)), training$reserved)
   function(group) {
-    kept <- setdiff(all, group$columns)
-    if (inherits(learner, "workflow") || length(kept) == 0) {
-      start_stream(training$seed, purpose = 4)
-      training$X[, group$columns] <- training$X[sample.int(nrow(training$X)), group$columns]
-      learner <- without_columns(learner, column_names(training$X)[group$columns])
-      kept <- all
-    }
-    training$features <- take_columns(training$X, kept)
-    estimator <- withCallingHandlers(train_learner(learner, training), error = function(error) {
-      stop_pfi(
-        "learner",
-        parent = error,
-        "The learner failed without {.field {group$name}}.",
-        i = "It must work on whichever columns it is given, as {.code y ~ .} does."
-      )
-    })
-    list(estimator = estimator, columns = kept_names(training$X, all, kept))
+    with_context(
+      train_without(learner, training, group$positions),
+      "learner",
+      "The learner failed without {.field {group$name}}.",
+      i = "It must work on whichever columns it is given, as {.code y ~ .} does."
+    )
   }
 }
 
-# The names under which `fit()` recorded the `kept` among `all` feature columns of `X`.
-kept_names <- function(X, all, kept) {
-  column_names(take_columns(take_rows(X, 1:2), all))[match(kept, all)]
-}
-
-without_columns <- function(learner, names) {
-  if (!inherits(learner, "workflow")) {
-    return(learner)
-  }
-  preprocessor <- workflows::extract_preprocessor(learner)
-  if (inherits(preprocessor, "recipe")) {
-    info <- preprocessor$var_info
-    predictors <- info$variable[info$role %in% "predictor"]
-    if (any(predictors %in% names) && !all(predictors %in% names)) {
-      recipe <- recipes::update_role(
-        preprocessor,
-        !!!rlang::syms(intersect(predictors, names)),
-        new_role = "left out",
-        old_role = "predictor"
-      )
-      return(workflows::update_recipe(learner, recipe))
-    }
-  }
-  if (inherits(preprocessor, "formula")) {
-    labels <- attr(stats::terms(preprocessor, allowDotAsName = TRUE), "term.labels")
-    terms <- lapply(labels, str2lang)
-    uses <- vapply(terms, function(term) any(all.vars(term) %in% names), logical(1))
-    for (term in if (!all(uses)) c(terms[uses], if ("." %in% labels) rlang::syms(names))) {
-      preprocessor[[3]] <- call("-", preprocessor[[3]], term)
-    }
-    return(workflows::update_formula(learner, preprocessor))
-  }
-  learner
-}
-
-#' @export
-measure.pfi_loco <- function(object, request) {
-  refuse_arguments(object, request, c("strata", "permutations"))
+measure_loco <- function(object, request) {
   problem <- new_problem(object, request)
-  job <- new_job(object, problem, request)
-  X <- if (problem$dropped > 0) take_rows(request$X, problem$rows) else request$X
-  recorded <- match_columns(names(object$columns), X, problem$reserved)
+  names <- names(object$refits)
+  all <- all_losses(problem$scorings)
+  plan <- new_plan(problem$sample, request, 0, object$statistical_test, all$losses, length(names))
+  X <- if (problem$sample$dropped > 0) take_rows(request$X, problem$sample$positions) else request$X
+  recorded <- match_columns(names(object$recorded), X, problem$reserved)
   parts <- Map(
-    function(refit, name) {
-      # The left-out columns are hidden, so a model that still reads them cannot pass.
-      visible <- take_columns(X, recorded[refit$columns])
-      after <- refit_predictions(object, refit, visible, problem, name)
-      from_core(core_paired_importance(job, problem$baseline, after), name, loss_names(problem))
+    function(scoring, slots) {
+      predict <- function(group) {
+        refit <- object$refits[[group]]
+        # The left-out columns are hidden, so a model that still reads them cannot pass.
+        visible <- take_columns(X, recorded[refit$kept])
+        model <- bind_model(
+          refit$estimator,
+          object$method,
+          if (!is.null(colnames(X))) object$recorded[refit$kept]
+        )
+        predict_refit(
+          model,
+          align_view(model, visible, offset = problem$view$offset),
+          scoring,
+          names[group]
+        )
+      }
+      paired_parts(plan, scoring$losses, slots, scoring$baseline, names, predict, "predict")
     },
-    object$refits,
-    names(object$refits)
+    problem$scorings,
+    all$slots
   )
-  problem$groups <- object$refits
-  new_result(
-    object,
-    problem,
-    job,
-    merge_estimates(parts, as.list(seq_along(parts))),
-    list(engine = "predict")
+  classes <- target_classes(problem$scorings[[1]]$target)
+  sample_result(
+    names,
+    do.call(c, parts),
+    all$losses,
+    problem$sample,
+    plan,
+    classes,
+    object$statistical_test,
+    method = object$name,
+    sobol_multiple = 1
   )
 }
 
-refit_predictions <- function(object, refit, X, problem, name) {
-  custom <- problem$method == "function"
-  adapter <- load_adapter(refit$estimator)
-  columns <- if (!is.null(colnames(X))) object$columns[refit$columns]
-  view <- align_columns(X, adapter, columns, integer(), custom)
-  predictor <- view_predictor(
-    object$method,
-    problem$method,
-    refit$estimator,
-    adapter,
-    view,
-    problem$seed
-  )
-  predict <- function(data) predict_all(predictor, data)
-  prediction <- if (isTRUE(problem$independent)) {
-    in_batches(predict, view$data)
-  } else {
-    predict(view$data)
-  }
+# What the refit `model`, which lacks the group `name`, predicts in place of a `scoring`'s baseline.
+predict_refit <- function(model, view, scoring, name) {
+  predictor <- new_predictor(model, scoring$predictor$output, scoring$predictor$seed)
+  predict <- if (isTRUE(scoring$independent)) predict_in_batches else predict_view
+  prediction <- predict(predictor, view)
   if (anyNA(prediction)) {
     stop_pfi("prediction", "The model without {.field {name}} gave a missing prediction.")
   }
-  encode_prediction(prediction, problem$target)
+  encode_prediction(prediction, scoring$target)
 }

@@ -90,41 +90,61 @@ SobolMDA <- function(forest, ..., features_groups = NULL, n_jobs = NULL, statist
 forest_method <- function(name, forest, loss, ...) {
   object <- new_method(name, forest, loss, NULL, ...)
   if (is.null(object$learner)) {
-    read_bag(forest, name)
+    read_bag(bind_model(forest), name)
   }
   object
 }
 
 #' @export
-measure.pfi_mda <- function(object, request) {
-  refuse_arguments(object, request, c("weights", "strata", "permutations", "keep_rows"))
-  problem <- bagged_problem(object, request)
+method_traits.pfi_mda <- function(object) {
+  new_traits(measure_mda, refuses = scoring_argument_names(), takes_folds = FALSE)
+}
+
+#' @export
+method_traits.pfi_sobolmda <- function(object) {
+  refuses <- setdiff(scoring_argument_names(), "keep_rows")
+  new_traits(measure_sobol_mda, refuses = refuses, takes_folds = FALSE)
+}
+
+# The user's loss, or else the library's own, bound to the forest's target.
+bagged_loss <- function(object, problem) {
+  own <- problem$bag$loss
+  loss <- c(
+    load_losses(object$loss),
+    list(builtin_loss(own, like = sub("shortfall", "brier", own)))
+  )[[1]]
+  shape <- matrix(0, 1, problem$target$shape[2])
+  check_loss_fits(loss, problem$target, shape, "this forest")
+  bind_loss(loss, problem$target, shape, NULL)[[1]]
+}
+
+measure_mda <- function(object, request) {
+  problem <- new_bagged_problem(object, request)
   classes <- problem$target$classes
-  loss <- bagged_loss(c(load_losses(object$loss), list(problem$bag$loss))[[1]], problem)
-  job <- list(
+  loss <- bagged_loss(object, problem)
+  shuffles <- list(
     loss = loss,
     classes = length(classes),
     seed = request$seed,
     n_permutations = object$n_permutations
   )
   outcome <- from_bagged(core_mda(
-    job,
-    bagged_engine(problem, problem$columns),
+    shuffles,
+    bagged_engine(problem, problem$members),
     core_control(object$n_jobs)
   ))
   check_training_data(problem, outcome$predictions)
   by_tree <- array(
     outcome$by_tree,
-    c(length(classes) + 1, length(problem$groups) + 1, problem$bag$trees)
+    c(length(classes) + 1, length(problem$groups) + 1, problem$bag$n_trees)
   )
   counts <- rowSums(!is.na(by_tree), dims = 2)
   means <- rowMeans(by_tree, na.rm = TRUE, dims = 2)
   errors <- sqrt(
     rowSums((by_tree - as.vector(means))^2, na.rm = TRUE, dims = 2) / (counts * (counts - 1))
   )
-  loss[c("baseline", "constant")] <- list(means[1, 1], NA_real_)
   check_baseline_loss(loss, sum(means[1, ]))
-  problem$losses <- list(loss)
+  losses <- loss_table(list(c(loss, baseline = means[1, 1], constant = NA_real_)))
   if (object$scale) {
     means <- ifelse(errors > 0, means / errors, 0)
     errors <- sign(errors)
@@ -134,56 +154,62 @@ measure.pfi_mda <- function(object, request) {
     mc_error = errors[1, -1],
     std_error = NA * errors[1, -1]
   )
-  details <- list(
+  scored <- sum(!is.na(outcome$predictions[seq_len(problem$sample$size)]))
+  info <- new_info(
+    object$name,
+    losses,
+    n_rows = scored,
+    n_dropped = nrow(request$X) - scored,
+    seed = request$seed,
+    engine = "native",
+    n_permutations = object$n_permutations,
+    scale = if (object$scale) "tree_errors" else "tree_loss",
+    no_interval = "shared_rows",
     by_class = if (!is.null(classes)) {
       structure(means[-1, -1, drop = FALSE], dimnames = list(classes, NULL))
-    },
-    scale = if (object$scale) "standard errors across trees" else "loss increase for each tree",
-    has_ratio = !object$scale
+    }
   )
-  job <- list(
-    rows = length(problem$rows),
-    n_permutations = object$n_permutations,
-    keep_rows = FALSE
-  )
-  new_result(object, problem, job, estimates, c(engine = "native", details))
+  new_result(names(problem$groups), estimates, info)
 }
 
-#' @export
-measure.pfi_sobolmda <- function(object, request) {
-  refuse_arguments(object, request, c("weights", "strata", "permutations"))
-  problem <- bagged_problem(object, request)
+measure_sobol_mda <- function(object, request) {
+  problem <- new_bagged_problem(object, request)
   if (!is.null(problem$target$classes)) {
     stop_pfi("model", "{.fn SobolMDA} needs a regression forest; use {.fn MDA} for classes.")
   }
   y <- problem$target$truth[[1]]
+  names <- names(problem$groups)
   bytes <- 8 * length(y) * (3 + thread_count(object$n_jobs))
-  runs <- runs_within_budget(rep(bytes, length(problem$groups)))
   parts <- list()
-  for (groups in runs) {
-    engine <- bagged_engine(problem, problem$columns[groups])
+  for (groups in runs_within_budget(rep(bytes, length(names)))) {
+    engine <- bagged_engine(problem, problem$members[groups])
     predictions <- matrix(
       from_bagged(core_projected_predictions(y, engine, core_control(object$n_jobs))),
       length(y)
     )
     check_training_data(problem, predictions[, 1])
-    scored <- out_of_bag_rows(problem, predictions[, 1])
-    job <- new_job(object, scored, request)
-    predictions <- predictions[!is.na(predictions[, 1]), , drop = FALSE]
-    parts <- c(
-      parts,
-      list(from_core(core_paired_importance(job, predictions[, 1], predictions[, -1])))
-    )
+    # Only the rows that some tree left out have a prediction.
+    kept <- !is.na(predictions[, 1])
+    sample <- new_sample(problem$sample$positions[kept], nrow(request$X))
+    baseline <- predictions[kept, 1]
+    losses <- score_baseline(builtin_loss("mse"), 1, bagged_target(y[kept], NULL), baseline, NULL)
+    plan <- new_plan(sample, request, 0, object$statistical_test, losses, length(names))
+    estimates <- from_core(core_paired_importance(
+      new_job(plan, losses),
+      baseline,
+      predictions[kept, -1]
+    ))
+    parts <- c(parts, list(new_part(estimates, groups, 1, "native")))
   }
-  result <- new_result(object, scored, job, merge_estimates(parts, runs), list(engine = "native"))
-  rescale_result(result, 1 / stats::var(y), sobol_scale)
-}
-
-# `problem` on the rows that some tree left out, given the forest's out-of-bag `predictions`.
-out_of_bag_rows <- function(problem, predictions) {
-  kept <- !is.na(predictions)
-  problem$rows <- problem$rows[kept]
-  problem$dropped <- problem$dropped + sum(!kept)
-  problem[c("prediction", "method")] <- list(predictions[kept], "predict")
-  add_target(problem, problem$target$truth[[1]][kept], list())
+  result <- sample_result(
+    names,
+    parts,
+    losses,
+    sample,
+    plan,
+    NULL,
+    object$statistical_test,
+    method = object$name
+  )
+  rescale_result(result, 1 / stats::var(y), "sobol")
 }

@@ -13,12 +13,14 @@
 #'   a fitted model, or an untrained parsnip spec, workflow or mlr3 learner.
 #' @param loss A name, one of the [losses], `function(y, prediction)`, a
 #'   yardstick metric, or a list of these. The default is `"mse"` for a numeric
-#'   outcome, `"log_loss"` for classes, `"error_rate"` if the model has no
-#'   probabilities, and `"c_index"` for a `Surv` outcome.
+#'   outcome, the pinball loss for a model of quantiles, `"log_loss"` for classes,
+#'   `"error_rate"` if the model has no probabilities, and `"c_index"` for a `Surv`
+#'   outcome.
 #' @param method `"predict"` (the response scale, or the class), `"predict_proba"`,
-#'   `"decision_function"`, or `function(estimator, X)`. The default is what the
+#'   `"decision_function"`, or `function(estimator, X)`. The default is what each
 #'   loss needs. A function receives rows of `X` in the same container and column
-#'   types, and then `estimator` may be any object.
+#'   types, and then `estimator` may be any object. If it has an `offset` argument,
+#'   it also receives those rows' offsets.
 #' @param ... For `PFI()`, nothing: later arguments go by name. For
 #'   `pfi_importance()`, named arguments of `PFI()` and [importance()].
 #' @param n_permutations A count, or `Inf` for the exact mean over all pairs of
@@ -26,7 +28,7 @@
 #' @param features_groups Column names to score singly, or a named list of groups,
 #'   each of names or positions in `X`. Groups may overlap. The default is the
 #'   model's predictors if it names them, or else every column that is not the
-#'   outcome, the weights or the strata.
+#'   outcome, the weights, the strata or the offset.
 #' @param random_state A whole number that fixes the result and leaves R's random
 #'   stream alone. By default one is drawn from that stream, so `set.seed()` works.
 #' @param n_jobs The number of Rust threads; by default, the available cores.
@@ -81,95 +83,9 @@ pfi_importance <- function(estimator, X, y = NULL, ...) {
   in_one_call(PFI, estimator, X, y, ...)
 }
 
-# Shares `...` out between a method's `constructor` and `importance()`.
-in_one_call <- function(
-  constructor,
-  estimator,
-  X,
-  y,
-  ...,
-  weights = NULL,
-  strata = NULL,
-  permutations = NULL,
-  keep_rows = FALSE
-) {
-  object <- constructor(estimator, ...)
-  if (!needs_fit(object)) {
-    return(importance(
-      object,
-      X,
-      y,
-      weights = weights,
-      strata = strata,
-      permutations = permutations,
-      keep_rows = keep_rows
-    ))
-  }
-  fit_importance(
-    object,
-    X,
-    y,
-    weights = weights,
-    strata = strata,
-    permutations = permutations,
-    keep_rows = keep_rows
-  )
-}
-
-# Checks and stores the arguments that all methods share. `...` holds the named settings.
-new_method <- function(name, estimator, loss, method, ...) {
-  if (missing(estimator)) {
-    stop_pfi("argument", "{.arg estimator} is missing: give a fitted model or a learner.")
-  }
-  if (!is.null(method) && !is.function(method)) {
-    check_choice(method, "method", method_names, also = "or a function")
-  }
-  object <- list(
-    format = format_version,
-    name = name,
-    loss = store_losses(loss),
-    method = method,
-    ...
-  )
-  check_settings(object)
-  if (inherits(estimator, "pfi_model_options")) {
-    object$adapter_options <- estimator$options
-    estimator <- estimator$estimator
-  }
-  object[if (is_learner(estimator, method)) "learner" else "estimator"] <- list(estimator)
-  structure(object, class = c(paste0("pfi_", tolower(name)), "pfi_method"))
-}
-
-check_settings <- function(settings) {
-  count <- settings$n_permutations
-  if (!identical(count, Inf) && "n_permutations" %in% names(settings)) {
-    check_count(count, "n_permutations", highest = limits$permutations)
-  }
-  check_groups(settings$features_groups)
-  if (!is.null(settings$random_state)) {
-    check_count(settings$random_state, "random_state", -2^53, 2^53)
-  }
-  if (!is.null(settings$n_jobs)) {
-    check_count(settings$n_jobs, "n_jobs", highest = 1024)
-  }
-  if ("engine" %in% names(settings)) {
-    check_choice(settings$engine, "engine", c("auto", "native", "predict"))
-  }
-  test <- settings$statistical_test
-  if (!is.null(test) && !is.function(test)) {
-    check_choice(test, "statistical_test", c("ttest", "wilcoxon"), also = "or a function")
-  }
-}
-
 #' @export
-print.pfi_method <- function(x, ...) {
-  model <- if ("estimator" %in% names(x)) "fitted" else "untrained"
-  losses <- vapply(load_losses(x$loss), `[[`, "", "name")
-  writeLines(c(
-    paste0("<", x$name, "> on the ", model, " <", class(x$estimator %||% x$learner)[1], ">"),
-    paste("Loss:", if (length(losses) > 0) toString(losses) else "chosen from the outcome"),
-    if (!is.null(x$n_permutations)) paste("Permutations:", x$n_permutations),
-    if (needs_fit(x)) "Call fit() before importance()."
-  ))
-  invisible(x)
+method_traits.pfi_pfi <- function(object) {
+  new_traits(function(object, request) {
+    measure_perturbed(object, new_problem(object, request), request)
+  })
 }

@@ -1,64 +1,120 @@
-# Lines the columns of the user's `X` up with the model's.
+# Lines the user's `X` up with a model.
 
-# Returns the table for the model and how it relates to `X`:
+# The table for a model, and how it relates to `X`:
 # * `data`: the table.
 # * `inputs`: the positions in `data` of what the model reads, in its order and under its names.
 # * `source`: the position in `X` of each column of `data`.
 # * `features`: the positions in `X` that are scored by default.
-# `recorded` is what `fit()` saw, and `reserved` the positions of outcome, weights and strata.
-align_columns <- function(X, adapter, recorded, reserved, custom) {
-  if (custom) {
-    return(align_for_function(X, adapter, recorded, reserved))
-  }
-  inputs <- find_inputs(X, adapter, recorded, reserved)
-  features <- unname(inputs[!names(inputs) %in% setdiff(adapter$required, adapter$features)])
-  if (adapter$container == "data.frame" || is.data.frame(X)) {
-    data <- plain_frame(X, inputs, names(inputs))
-    data <- adapter$prepare(conform_columns(data, adapter, recorded))
-    inputs[] <- seq_along(source <- unname(inputs))
-    return(list(data = data, inputs = inputs, source = source, features = features))
-  }
-  # A matrix may be large, so its columns are picked batch by batch instead of copied here.
-  list(data = X, inputs = inputs, source = seq_len(ncol(X)), features = features)
+# * `offset`: each row's offset, if the user gave one.
+new_view <- function(data, inputs, source, features, offset) {
+  list(
+    data = data,
+    inputs = inputs,
+    source = unname(source),
+    features = unname(features),
+    offset = offset
+  )
 }
 
-# A predict function gets `X` as it is, or in the shape that `fit()` saw.
-align_for_function <- function(X, adapter, recorded, reserved) {
+# `view` on some of its `rows`; NULL is all of them.
+slice_view <- function(view, rows) {
+  if (is.null(rows) || identical(rows, seq_len(nrow(view$data)))) {
+    return(view)
+  }
+  refill_view(view, take_rows(view$data, rows), rows)
+}
+
+# `view` with other `data`, whose rows stand for its own `rows`.
+refill_view <- function(view, data, rows) {
+  new_view(data, view$inputs, view$source, view$features, slice_optional(view$offset, rows))
+}
+
+# `reserved` holds the positions of the outcome, the weights and the like.
+align_view <- function(model, X, reserved = integer(), offset = NULL) {
+  declared <- model$adapter$inputs
+  recorded <- model$recorded
+  for_offset <- offset_columns(model, X, offset)
+  if (declared$container == "given") {
+    return(view_as_given(X, declared$features, recorded, reserved, offset))
+  }
+  inputs <- find_inputs(X, declared, for_offset, recorded, reserved)
+  unscored <- setdiff(c(declared$required, for_offset), declared$features)
+  features <- inputs[!names(inputs) %in% unscored]
+  if (declared$container != "data.frame" && !is.data.frame(X)) {
+    # A matrix may be large, so its columns are picked batch by batch instead of copied here.
+    return(new_view(X, inputs, seq_len(ncol(X)), features, offset))
+  }
+  data <- conform_columns(plain_frame(X, inputs, names(inputs)), declared, recorded)
+  positions <- stats::setNames(seq_along(inputs), names(inputs))
+  new_view(declared$prepare(data), positions, inputs, features, offset)
+}
+
+# The names of the columns that the model's offset is computed from, unless one is `given`.
+offset_columns <- function(model, X, given) {
+  declared <- model$adapter$offset
+  if (is.null(declared) && !is.null(given)) {
+    stop_pfi(
+      "offset",
+      if (is.null(model$method)) {
+        "{.arg offset} is given, but this model has no offset outside its formula."
+      } else {
+        "To use {.arg offset}, the {.arg method} function must have an {.arg offset} argument."
+      }
+    )
+  }
+  if (!is.null(given) || !isTRUE(declared$needed)) {
+    return(NULL)
+  }
+  names <- all.vars(declared$expression)
+  if (length(names) == 0 || !all(make.names(names) %in% make.names(column_names(X)))) {
+    stop_pfi(
+      "offset",
+      if (length(names) == 0) {
+        "This model was fitted with an offset, but does not record where it comes from."
+      } else {
+        "This model was fitted with the offset {.code {deparse1(declared$expression)}}, which the
+         columns of {.arg X} do not give."
+      },
+      i = "Give {.arg offset}, on the link scale: {.code offset = log(exposure)} for counts."
+    )
+  }
+  names
+}
+
+# The user's function gets `X` as it is, or in the shape that `fit()` saw.
+view_as_given <- function(X, features, recorded, reserved, offset) {
   source <- seq_len(ncol(X))
   names <- column_names(X)
-  known <- length(adapter$features) > 0 && all(adapter$features %in% names)
-  if (!is.null(recorded) && !is.null(colnames(X)) && !known) {
+  is_known <- length(features) > 0 && all(features %in% names)
+  if (!is.null(recorded) && !is.null(colnames(X)) && !is_known) {
     source <- match_columns(names(recorded), X, reserved)
   }
   data <- take_columns(X, source)
   for (name in if (is.data.frame(data)) intersect(names(recorded), names(data))) {
+    own <- levels(data[[name]])
     levels <- levels(recorded[[name]])
-    if (
-      is.factor(data[[name]]) &&
-        all(levels(data[[name]]) %in% levels) &&
-        !identical(levels(data[[name]]), levels)
-    ) {
+    if (is.factor(data[[name]]) && all(own %in% levels) && !identical(own, levels)) {
       data[[name]] <- factor(data[[name]], levels)
     }
   }
-  features <- if (known) match(adapter$features, names) else setdiff(source, reserved)
-  inputs <- stats::setNames(seq_along(source), names[source])
-  list(data = data, inputs = inputs, source = unname(source), features = unname(features))
+  scored <- if (is_known) match(features, names) else setdiff(source, reserved)
+  new_view(data, stats::setNames(seq_along(source), names[source]), source, scored, offset)
 }
 
 # The positions in `X` of what the model reads, named as the model knows them.
-find_inputs <- function(X, adapter, recorded, reserved) {
+find_inputs <- function(X, declared, for_offset, recorded, reserved) {
   names <- column_names(X)
-  needed <- union(adapter$features, adapter$required)
-  if (!is.null(adapter$features)) {
-    return(match_columns(setdiff(needed, setdiff(adapter$constants, names)), X, reserved))
+  if (!is.null(declared$features)) {
+    needed <- unique(c(declared$features, declared$required, for_offset))
+    return(match_columns(setdiff(needed, setdiff(declared$constants, names)), X, reserved))
   }
-  inputs <- setdiff(seq_along(names), reserved)
-  inputs <- stats::setNames(inputs, names[inputs])
-  if (!is.null(recorded)) {
-    inputs <- match_columns(names(recorded), X, reserved)
+  inputs <- if (is.null(recorded)) {
+    stats::setNames(seq_along(names), names)[!seq_along(names) %in% reserved]
+  } else {
+    # Without `y`, fit() cannot tell the outcome from the features.
+    match_columns(setdiff(names(recorded), colnames(X)[reserved]), X, reserved)
   }
-  expected <- adapter$n_features
+  expected <- declared$n_features
   if (!is.null(expected) && sum(column_widths(X, inputs)) != expected) {
     stop_pfi(
       "column",
@@ -69,54 +125,30 @@ find_inputs <- function(X, adapter, recorded, reserved) {
   inputs
 }
 
-column_widths <- function(X, positions) {
-  if (is.data.frame(X)) vapply(.subset(X, positions), NCOL, numeric(1)) else length(positions)
-}
-
-# The positions in `X` of the `wanted` names, named by them.
-match_columns <- function(wanted, X, reserved) {
-  if (is.null(colnames(X)) && ncol(X) - length(reserved) == length(wanted)) {
-    return(stats::setNames(setdiff(seq_len(ncol(X)), reserved), wanted))
-  }
-  names <- column_names(X)
-  positions <- match(wanted, names)
-  if (anyNA(positions)) {
-    # read.csv() and lightgbm rewrite names that readr and readxl keep.
-    plain <- function(name) chartr("_", ".", make.names(name))
-    spare <- replace(plain(names), c(positions[!is.na(positions)], reserved), NA)
-    spare[spare %in% spare[duplicated(spare)]] <- NA
-    positions[is.na(positions)] <- match(plain(wanted[is.na(positions)]), spare)
-  }
-  absent <- wanted[is.na(positions) | duplicated(positions)]
-  if (length(absent) > 0) {
-    stop_pfi(
-      "column",
-      "The model needs {cli::qty(absent)}column{?s} {.field {absent}}, which {.arg X} lacks.",
-      i = "{.arg X} has {.field {names}}."
-    )
-  }
-  check_unique_columns(names, positions)
-  stats::setNames(positions, wanted)
-}
-
-check_unique_columns <- function(names, positions) {
-  repeated <- intersect(names[positions], names[duplicated(names)])
-  if (length(repeated) > 0) {
-    stop_pfi("column", "{.arg X} must have one column named {.field {repeated}}, not several.")
+# The table that the functions of an adapter with this `container` take.
+model_table <- function(view, container) {
+  data <- view$data
+  if (container != "given" && !is.data.frame(data)) {
+    data <- take_columns(data, view$inputs)
+    if (!identical(colnames(data), names(view$inputs))) {
+      colnames(data) <- names(view$inputs)
+    }
+    data
+  } else if (container == "matrix") {
+    numeric_matrix(data)
+  } else if (inherits(data, "data.table")) {
+    # `:=` would write into the user's columns, and a key no longer holds after permuting.
+    data.table::setindexv(data.table::setkeyv(data.table::copy(data), NULL), NULL)
+  } else {
+    data
   }
 }
 
-# The positions of the columns that argument `arg` names.
-named_columns <- function(wanted, names, arg) {
-  positions <- match(wanted, names)
-  unknown <- unique(wanted[is.na(positions)])
-  if (length(unknown) > 0) {
-    stop_pfi(
-      "column",
-      "{.arg {arg}} must name columns of {.arg X}, which has no {.field {unknown}}.",
-      i = "{.arg X} has {.field {names}}."
-    )
-  }
-  check_unique_columns(names, positions)
-  positions
+# The offset of each row of `view`, for a model that takes one; otherwise NULL.
+view_offset <- function(model, view) {
+  declared <- model$adapter$offset
+  view$offset %||%
+    if (!is.null(declared$expression)) {
+      as.double(eval(declared$expression, view$data, declared$environment))
+    }
 }

@@ -1,168 +1,161 @@
-# What parsnip, workflows, caret and mlr3 share: a model inside, behind some preprocessing.
-
-# The adapter fields that reach the `inner` model.
-# * `options`: the inner adapter's options, such as the penalty that the wrapper chose.
-# * `process`: `function(data)`, giving what the inner model is passed; NULL if it is `data`.
-# * `obstacle`: NULL if `process` makes each of its columns from one column, or else why not.
-# * `outer`: the wrapper's own methods and classes.
-wrapper_fields <- function(inner, options, process, obstacle, outer) {
-  adapter <- try_quietly(load_adapter(inner, options))
-  if (!isTRUE(adapter$known)) {
-    return(NULL)
+#' Adapt a model that holds another
+#'
+#' A wrapper such as a workflow keeps a fitted model behind some preprocessing.
+#' `wrap_adapter()` is [new_pfi_adapter()] for such a class. It adds what the inner
+#' model's adapter knows: the meaning of its predictions, its decision values, its
+#' offset and its native form.
+#'
+#' Few wrappers pass an offset on when they predict. So where there is one, pfi
+#' calls the inner model on the processed data itself.
+#'
+#' @param estimator The inner model, or [model_options()] of it.
+#' @param inner The result of `inner_model()`.
+#' @param predict,predict_proba The wrapper's own functions. For a classifier with
+#'   probabilities, `predict` is used only if it, or the inner model, may have a
+#'   decision rule of its own.
+#' @param ... Further arguments of [new_pfi_adapter()].
+#' @param process `function(X)`, giving what the inner model is passed; `NULL` if
+#'   that is `X`.
+#' @param obstacle `NULL` if `process` makes each of its columns from one column,
+#'   or else the name of the step that may not.
+#' @param inner_classes If the inner model knows its classes only as codes: the
+#'   label of each code in turn, where that is known.
+#' @param own_rule `TRUE` if the wrapper may choose classes by a rule of its own.
+#' @inheritParams new_pfi_adapter
+#' @return `inner_model()` returns a list that holds the inner `adapter`, or `NULL`
+#'   if pfi does not know the model. `wrap_adapter()` returns an adapter.
+#' @examples
+#' pfi_adapter.logged <- function(estimator, ...) {
+#'   wrap_adapter(
+#'     inner_model(estimator$fit),
+#'     predict = function(estimator, X) predict(estimator$fit, log(X)),
+#'     process = log,
+#'     features = c("wt", "hp"),
+#'     outcome = "mpg"
+#'   )
+#' }
+#' .S3method("pfi_adapter", "logged", pfi_adapter.logged)
+#'
+#' fit <- lm(mtcars$mpg ~ wt + hp, log(mtcars[c("wt", "hp")]))
+#' pfi_importance(structure(list(fit = fit), class = "logged"), mtcars)
+#' @export
+wrap_adapter <- function(
+  inner,
+  predict = NULL,
+  predict_proba = NULL,
+  ...,
+  process = NULL,
+  obstacle = NULL,
+  inner_classes = NULL,
+  own_rule = FALSE,
+  meaning = NULL,
+  quantiles = NULL,
+  offset = NULL,
+  classes = NULL,
+  cutoffs = NULL
+) {
+  check_optional(
+    list(inner = inner),
+    function(x) is.list(x) && !is.null(x$adapter),
+    "inner_model()"
+  )
+  check_optional(list(process = process), is.function, "a function")
+  check_optional(list(obstacle = obstacle, inner_classes = inner_classes), is.character, "text")
+  check_flag(own_rule, "own_rule")
+  if (is.null(inner)) {
+    return(new_pfi_adapter(
+      predict,
+      predict_proba,
+      ...,
+      meaning = meaning,
+      quantiles = quantiles,
+      offset = offset,
+      classes = classes,
+      cutoffs = cutoffs
+    ))
   }
-  wrapper <- list(inner = inner, adapter = adapter, process = process, outer = outer)
-  list(
-    check_model = function(estimator) adapter$check_model(inner),
-    decision_function = if (!is.null(adapter$decision_function)) {
-      function(estimator, X) inner_decisions(wrapper, estimator, X)
-    },
-    native = function(estimator, view, method) {
-      if (is.null(adapter$native)) {
-        decline_native("no native engine for ", class(inner)[1])
+  own <- inner$adapter
+  labels <- if (setequal(own$classes, classes)) own$classes else inner_classes
+  wrapped <- list(inner = inner, process = process, classes = labels %||% classes)
+  through <- function(method) {
+    if (!is.null(own[[method]]) && (is.null(classes) || !is.null(labels))) {
+      inner_method(wrapped, method, classes)
+    }
+  }
+  offset <- offset %||% inherited_offset(own$offset, process)
+  if (!is.null(offset)) {
+    check_offset_passes(own_rule, classes, labels)
+    predict <- through("predict")
+    predict_proba <- if (!is.null(predict_proba)) through("predict_proba")
+  }
+  picks_top_class <- own$meaning == "probability" || (own$picks_top_class && is.null(own$cutoffs))
+  has_rule <- own_rule || (is.null(cutoffs) && !picks_top_class)
+  is_inherited <- is.null(c(classes, own$classes)) && (meaning %||% "mean") == "mean"
+  new_pfi_adapter(
+    if (is.null(predict_proba) || has_rule) predict,
+    predict_proba,
+    through("decision_function"),
+    ...,
+    meaning = if (is_inherited) own$meaning else meaning,
+    quantiles = if (is_inherited) own$quantiles else quantiles,
+    cutoffs = cutoffs,
+    predict_quantile = through("predict_quantile"),
+    offset = offset,
+    classes = classes,
+    validate = if (!is.null(own$validate)) function(estimator) own$validate(inner$estimator),
+    native = function(estimator, X, method) {
+      if (own_rule && method == "predict") {
+        native_decline("the wrapper has a decision rule of its own")
       }
-      if (!is.null(obstacle)) {
-        decline_native(obstacle, " may mix columns")
+      if (!is.null(obstacle) && !is.null(own$native)) {
+        native_decline(obstacle, " may mix columns")
       }
-      wrapped_native(wrapper, estimator, view, method)
+      structure(wrapped, class = "pfi_native_wrapped")
     }
   )
 }
 
-# The inner model's view of `data`, with the `processed` table that it was aligned from.
-inner_view <- function(wrapper, data) {
-  processed <- (wrapper$process %||% identity)(data)
-  view <- suppressMessages(align_columns(processed, wrapper$adapter, NULL, integer(), FALSE))
-  c(view, list(processed = processed))
+#' @rdname wrap_adapter
+#' @export
+inner_model <- function(estimator) {
+  model <- tryCatch(bind_model(estimator), pfi_error = function(error) NULL)
+  if (!is.null(model) && model$adapter$meaning != "unknown") model
 }
 
-inner_predict <- function(wrapper, method, view) {
-  adapter <- wrapper$adapter
-  new_predictor(adapter[[method]], wrapper$inner, view$inputs, adapter$container, 0)(view$data)
-}
-
-# The wrapper's labels in the order of the inner model's classes. Wrappers recode them for
-# libraries that take numbers, some with the first class as 1.
-inner_classes <- function(wrapper, estimator, data, view) {
-  classes <- wrapper$outer$classes
-  if (is.null(classes) || setequal(wrapper$adapter$classes, classes)) {
-    return(if (!is.null(classes)) wrapper$adapter$classes)
+# The offset of an inner model, as its wrapper has to declare it.
+inherited_offset <- function(offset, process) {
+  if (isTRUE(offset$needed)) {
+    adapter_offset(if (is.null(process)) offset$expression, offset$environment)
   }
-  rows <- spread(nrow(data), 64)
-  view$data <- take_rows(view$data, rows)
-  chosen <- class_codes(
-    as_prediction(wrapper$outer$predict(estimator, take_rows(data, rows))),
-    classes
-  )
-  method <- if (is.null(wrapper$adapter$predict_proba)) "predict" else "predict_proba"
-  scores <- inner_predict(wrapper, method, view)
-  own <- as.integer(if (is.factor(scores)) scores else top_class(scores, classes)) - 1
-  if (sum(own == chosen) >= sum(length(classes) - 1 - own == chosen)) classes else rev(classes)
 }
 
-inner_decisions <- function(wrapper, estimator, X) {
-  view <- inner_view(wrapper, X)
-  scores <- inner_predict(wrapper, "decision_function", view)
-  positions <- match(wrapper$outer$classes, inner_classes(wrapper, estimator, X, view))
-  if (is.matrix(scores) && length(positions) > 0) {
-    return(unname(scores[, positions]))
+check_offset_passes <- function(own_rule, classes, labels) {
+  if (own_rule || (!is.null(classes) && is.null(labels))) {
+    stop_pfi(
+      "offset",
+      "This model has an offset that its own {.fn predict} leaves out.",
+      i = "Give {.code method = function(estimator, X)} that applies it."
+    )
   }
-  if (identical(positions, 2:1)) -scores else scores
 }
 
-wrapped_native <- function(wrapper, estimator, view, method) {
-  data <- model_inputs(view$data, view$inputs)
-  inner <- inner_view(wrapper, data)
-  model <- wrapper$adapter$native(wrapper$inner, inner, method)
-  model$classes <- inner_classes(wrapper, estimator, data, inner)
-  if (method == "decision_function" && !identical(model$classes, wrapper$outer$classes)) {
-    decline_native("the wrapper reorders the classes of its decision values")
+# The inner model's function `method`, on the wrapper's inputs and with its `classes`.
+inner_method <- function(wrapped, method, classes) {
+  function(estimator, X, quantile = NULL, offset = NULL) {
+    output <- new_output(wrapped$inner$adapter, method, quantile)
+    view <- inner_view(wrapped, X, offset)$view
+    values <- call_model(new_predictor(wrapped$inner, output, 0), view)
+    if (is.null(classes)) {
+      return(values)
+    }
+    positions <- match(classes, wrapped$classes)
+    if (is.factor(values)) {
+      codes <- class_codes(values, wrapped$inner$adapter$classes)
+      return(factor(wrapped$classes[codes + 1], classes))
+    }
+    if (is.matrix(values)) {
+      return(unname(values[, positions]))
+    }
+    if (identical(positions, 2:1)) (output$meaning == "probability") - values else values
   }
-  owners <- if (is.null(wrapper$process)) {
-    seq_len(ncol(data))
-  } else {
-    processed_owners(wrapper$process, data, inner$processed)
-  }
-  owners <- unname(view$inputs[owners[inner$source]])
-  model$columns$owners <- owners[model$columns$owners]
-  model$columns$tangled <- owners[model$columns$tangled]
-  # The inner adapter may have recoded factors.
-  model$columns$direct <- model$columns$direct &
-    is.null(wrapper$process) &
-    !any(vapply(columns_at(take_rows(data, 1L), seq_len(ncol(data))), is.factor, logical(1)))
-  model
-}
-
-# The column of `data` that `process` makes each column of `processed` from; NA if it is constant.
-#
-# Each processed column has a witness: a row in which it differs from the first row. Probe b gives
-# the first row its witnesses' values in the columns whose position has bit b set. The probes in
-# which a processed column changes then spell out its owner's position.
-processed_owners <- function(process, data, processed) {
-  if (is_sparse(data) || nrow(processed) != nrow(data)) {
-    decline_native("its preprocessing drops rows or takes sparse data")
-  }
-  differs <- function(values, rows) {
-    !vctrs::vec_equal(vctrs::vec_slice(values, rows), vctrs::vec_slice(values, 1L), na_equal = TRUE)
-  }
-  columns <- columns_at(processed, seq_len(ncol(processed)))
-  witnesses <- vapply(
-    columns,
-    function(values) match(TRUE, differs(values, seq_len(nrow(data)))),
-    1L
-  )
-  donors <- unique(c(1L, witnesses[!is.na(witnesses)]))
-  bits <- 2^(seq_len(floor(log2(ncol(data))) + 1) - 1)
-  probes <- take_rows(data, rep(donors, length(bits)))
-  for (position in seq_len(ncol(data))) {
-    rows <- unlist(lapply(bitwAnd(position, bits) > 0, function(taken) {
-      if (taken) donors else donors^0
-    }))
-    values <- vctrs::vec_slice(column_values(data, position), rows)
-    if (is.data.frame(probes)) probes[[position]] <- values else probes[, position] <- values
-  }
-  answers <- process(probes)
-  vapply(
-    seq_along(columns),
-    function(position) {
-      if (is.na(witnesses[position])) {
-        return(NA_integer_)
-      }
-      values <- column_values(answers, position)
-      rows <- match(witnesses[position], donors) + length(donors) * (seq_along(bits) - 1)
-      owner <- as.integer(sum(bits[differs(values, rows)]))
-      if (owner < 1 || owner > ncol(data)) {
-        decline_native("its preprocessing mixes columns")
-      }
-      owner
-    },
-    integer(1)
-  )
-}
-
-# Why a formula's model matrix may mix columns; NULL if it cannot.
-formula_obstacle <- function(terms) {
-  labels <- attr(terms, "term.labels")
-  mixed <- labels[vapply(labels, function(label) length(all.vars(str2lang(label))) > 1, logical(1))]
-  if (length(mixed) > 0) paste("the term", mixed[1])
-}
-
-# The columns that a wrapper with no record of its own passes to its `inner` model.
-inner_fields <- function(inner) {
-  adapter <- try_quietly(load_adapter(inner))
-  fields <- c(
-    "features",
-    "required",
-    "outcome",
-    "prototypes",
-    "environment",
-    "constants",
-    "new_levels",
-    "prepare"
-  )
-  if (isTRUE(adapter$known)) adapter[fields]
-}
-
-# A data frame of probabilities as a matrix with the `classes` as column names.
-class_matrix <- function(probabilities, classes, prefix = "") {
-  structure(numeric_matrix(probabilities[paste0(prefix, classes)]), dimnames = list(NULL, classes))
 }

@@ -9,7 +9,8 @@
 #' function allocates is estimated from the width of the data, not measured.
 #'
 #' @section Limits:
-#' A call past one of these is refused before any work is done.
+#' A call past one of these is refused before any feature is scored. All but the
+#' first two are known only once the untouched rows have been predicted.
 #'
 #' | What | Most |
 #' |---|---|
@@ -50,21 +51,3 @@
 #' @useDynLib pfi, .registration = TRUE
 #' @keywords internal
 "_PACKAGE"
-
-limits <- list(
-  rows = 1e8,
-  permutations = 1e6,
-  kept_values = 5e8,
-  exact_callback = 1e10,
-  exact_native = 1e12,
-  design_terms = 5000
-)
-
-# The layout of saved method objects and results. See "Stored objects" in docs/architecture.md.
-format_version <- 1L
-
-.onLoad <- function(libname, pkgname) {
-  # Whichever importance() is attached last has to work on our objects.
-  vctrs::s3_register("ranger::importance", "pfi_method", importance.pfi_method)
-  vctrs::s3_register("randomForest::importance", "pfi_method", importance.pfi_method)
-}

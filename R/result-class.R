@@ -34,59 +34,14 @@ key_columns <- c("feature", "loss", "output")
 # The columns that are in the units of the importance.
 scale_columns <- c("importance", "mc_error", "std_error", "conf_low", "conf_high")
 
-# `estimates` is what the core returned, by group and then by loss.
-# `details` holds the `engine` that ran, and whatever else the method records.
-new_result <- function(object, problem, job, estimates, details) {
-  field <- function(name, type) vapply(problem$losses, `[[`, type, name)
-  losses <- quick_frame(
-    loss = field("name", ""),
-    output = if (!is.null(problem$target$outputs)) field("output", ""),
-    baseline = field("baseline", 1),
-    constant = field("constant", 1),
-    is_score = field("is_score", TRUE),
-    kernel = field("kernel", "")
-  )
-  info <- list(
-    format = format_version,
-    method = object$name,
-    losses = losses,
-    n_rows = job$rows,
-    n_dropped = problem$dropped,
-    n_given = job$rows + problem$dropped,
-    n_permutations = if (job$n_permutations > 0) job$n_permutations,
-    n_strata = max(1L, problem$strata),
-    seed = problem$seed,
-    df = job$rows - 1,
-    scale = loss_scale,
-    has_ratio = TRUE,
-    by_permutation = matrix(
-      as.double(estimates$by_permutation),
-      ncol = length(estimates$importance)
-    )
-  )
-  info[names(details)] <- details
-  if (job$keep_rows) {
-    info$by_row <- matrix(estimates$by_row, job$rows)
-    info$rows <- quick_frame(
-      row = problem$rows,
-      weight = problem$weights,
-      class = if (!is.null(problem$target$classes)) {
-        vctrs::new_factor(as.integer(problem$target$truth[[1]]) + 1L, problem$target$classes)
-      }
-    )
-  }
-  estimates$p_value <- p_values(object$statistical_test, estimates, info$df)
-  assemble_result(names(problem$groups), estimates, info)
-}
-
 # The data frame, from the `features`' names, their `estimates` and the run's `info`.
-assemble_result <- function(features, estimates, info) {
+new_result <- function(features, estimates, info, p_value = NULL) {
   losses <- vctrs::vec_rep(info$losses, length(features))
   not_nan <- function(values) replace(values, is.nan(values), NA)
   importance <- estimates$importance
   std_error <- not_nan(estimates$std_error)
   margin <- stats::qt(0.975, info$df) * std_error
-  has_ratio <- info$has_ratio & !losses$is_score & losses$baseline > 0
+  has_ratio <- info$scale != "tree_errors" & !losses$is_score & losses$baseline > 0
   columns <- quick_frame(
     feature = rep(features, each = nrow(info$losses)),
     loss = losses$loss,
@@ -97,7 +52,7 @@ assemble_result <- function(features, estimates, info) {
     std_error = std_error,
     conf_low = importance - margin,
     conf_high = importance + margin,
-    p_value = estimates$p_value
+    p_value = p_value
   )
   # Details are found by these, so that they follow the rows through sorting and subsetting.
   info$index <- vctrs::new_data_frame(.subset(
@@ -124,7 +79,7 @@ result_info <- function(result, arg = "result", intact = TRUE) {
   if (!inherits(result, "pfi_result") || is.null(info)) {
     stop_argument(arg, "a result of importance()", result)
   }
-  check_format(info$format)
+  info <- upgrade_stored(info, "info")
   if (intact && is.null(result_positions(result))) {
     stop_pfi(
       "argument",

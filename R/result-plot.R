@@ -105,7 +105,7 @@ compare_importance <- function(...) {
   names <- make.unique(ifelse(nzchar(names), names, vapply(infos, `[[`, "", "method")), sep = " ")
   parts <- Map(
     function(result, info, name) {
-      vctrs::data_frame(method = name, as.data.frame(result), scale = info$scale)
+      vctrs::data_frame(method = name, as.data.frame(result), scale = scale_labels[[info$scale]])
     },
     unname(results),
     infos,

@@ -43,7 +43,10 @@ run_lines <- function(info) {
     }
   )
   reason <- if (!is.null(info$engine_reason)) paste0(" (", info$engine_reason, ")")
-  c(paste0(toString(facts), "; engine: ", info$engine, reason), paste("Scale:", info$scale))
+  c(
+    paste0(toString(facts), "; engine: ", engine_label(info), reason),
+    paste("Scale:", scale_labels[[info$scale]])
+  )
 }
 
 loss_lines <- function(loss, rows, info) {
@@ -61,14 +64,7 @@ loss_lines <- function(loss, rows, info) {
       )
     },
     if (anyNA(rows[["std_error"]])) {
-      paste(
-        "No intervals:",
-        if (info$method == "MDA") {
-          "trees share their training rows, so their spread is not a sampling error."
-        } else {
-          "this loss gives one number for all rows, so its sampling error is unknown."
-        }
-      )
+      paste("No intervals:", no_interval_reasons[[info$no_interval]])
     }
   )
 }

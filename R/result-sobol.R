@@ -14,11 +14,11 @@
 as_sobol <- function(result, normalise = TRUE) {
   info <- result_info(result)
   check_flag(normalise, "normalise")
-  if (!info$method %in% c("CFI", "LOCO") || info$scale != loss_scale) {
+  if (is.null(info$sobol_multiple) || info$scale != "loss") {
     stop_pfi(
       "argument",
-      "{.arg result} must be a loss increase from {.fn CFI} or {.fn LOCO}, not the {info$scale}
-       from {.fn {info$method}}."
+      "{.arg result} must be a loss increase from {.fn CFI} or {.fn LOCO}, not the
+       {scale_labels[[info$scale]]} from {.fn {info$method}}."
     )
   }
   others <- intersect(result$loss, info$losses$loss[info$losses$kernel != "mse"])
@@ -26,16 +26,9 @@ as_sobol <- function(result, normalise = TRUE) {
     stop_pfi("argument", "Sobol indices need the loss {.val mse}, not {.val {others}}.")
   }
   # The best constant's squared error is the variance.
-  divisors <- (if (info$method == "CFI") 2 else 1) * if (normalise) info$losses$constant else 1
-  rescale_result(
-    result,
-    1 / divisors,
-    if (normalise) sobol_scale else "total Sobol index, unnormalised"
-  )
+  divisors <- info$sobol_multiple * if (normalise) info$losses$constant else 1
+  rescale_result(result, 1 / divisors, if (normalise) "sobol" else "raw_sobol")
 }
-
-loss_scale <- "loss increase"
-sobol_scale <- "total Sobol index"
 
 # Multiplies a result and its details by `factors`: one, or one for each loss.
 rescale_result <- function(result, factors, scale) {
@@ -45,8 +38,10 @@ rescale_result <- function(result, factors, scale) {
   for (name in intersect(scale_columns, names(result))) {
     result[[name]] <- result[[name]] * own
   }
-  for (name in intersect(c("by_permutation", "by_row", "by_fold"), names(info))) {
-    info[[name]] <- info[[name]] * rep(factors, each = NROW(info[[name]]))
+  for (name in c("by_permutation", "by_row", "by_fold")) {
+    if (!is.null(info[[name]])) {
+      info[[name]] <- info[[name]] * rep(factors, each = nrow(info[[name]]))
+    }
   }
   info$index$importance <- info$index$importance * factors
   info$scale <- scale

@@ -1,10 +1,5 @@
 # One-sided tests of whether an importance is above zero.
 
-# Whether `test` (a name, a function or NULL) needs a value for each row.
-needs_sample <- function(test) {
-  !is.null(test) && !identical(test, "ttest")
-}
-
 # `estimates` holds `importance`, `std_error` and, if the test needs them, `pseudo_values`.
 p_values <- function(test, estimates, df) {
   if (is.null(test)) {

@@ -59,7 +59,7 @@ core_design <- function(columns, descriptions, bases = NULL) {
     descriptions
   )
   c(
-    core_columns(new_columns(table, seq_along(table))),
+    core_columns(new_table(table, seq_along(table))),
     list(
       rows = length(table[[1]]),
       bases = bases,

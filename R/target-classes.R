@@ -1,46 +1,39 @@
 # Matches the classes of `y` to the model's, by label wherever there are labels.
 
-# TRUE and 1, and FALSE and 0, name the same class.
-plain_label <- function(labels) {
-  replace(replace(labels, labels %in% "TRUE", "1"), labels %in% "FALSE", "0")
-}
-
-# Each label's class, counted from 0; one past the last for a label that is none of `classes`.
-class_codes <- function(labels, classes) {
-  labels <- as.factor(labels)
-  codes <- match(plain_label(levels(labels)), plain_label(classes), length(classes) + 1L) - 1
-  codes[labels]
-}
-
-class_target <- function(y, prediction, adapter, method) {
+class_target <- function(y, prediction, adapter, output) {
   own <- if (is.factor(y)) y else own_factor(y, adapter$classes)
   observed <- levels(droplevels(own))
-  form <- prediction_form(prediction, observed, adapter, method)
-  classes <- model_classes(prediction, own, adapter, method, form)
-  by_order <- !all(plain_label(observed) %in% plain_label(classes))
-  if (by_order) {
-    order <- class_order(own, classes, isFALSE(adapter$labelled))
-    truth <- class_codes(own, order)
-  } else {
-    truth <- class_codes(own, classes)
-  }
-  if (form != "class" && !NCOL(prediction) %in% c(length(classes), if (length(classes) == 2) 1)) {
+  meaning <- class_meaning(prediction, observed, adapter, output)
+  classes <- model_classes(prediction, own, adapter, meaning)
+  widths <- c(length(classes), if (length(classes) == 2) 1)
+  if (meaning != "class" && !NCOL(prediction) %in% widths) {
     stop_pfi(
       "prediction",
       "The model gives {NCOL(prediction)} number{?s} for each row, but the classes are
        {.val {classes}}."
     )
   }
+  by_order <- !all(plain_label(observed) %in% plain_label(classes))
+  labels <- if (by_order) class_order(own, classes, adapter$coded) else classes
+  truth <- class_codes(own, labels)
+  named <- !is.null(named_classes(prediction, own))
   if (by_order) {
-    check_class_order(truth, prediction, form, classes, order)
+    check_class_order(truth, prediction, meaning, classes, labels)
+    inform_pfi("classes", "Reading {.val {labels}} in {.arg y} as the model's {.val {classes}}.")
+  } else if (adapter$meaning == "unknown" && is.null(adapter$classes) && !named) {
+    check_class_order(truth, prediction, meaning, classes, labels)
   }
   is_number <- !by_order && (is.numeric(y) || is.logical(y)) && !is.object(y)
-  list(
-    form = form,
-    classes = classes,
+  in_own_order <- if (is.factor(y)) class_codes(levels(y), labels) + 1
+  new_target(
+    "classes",
+    meaning,
+    prediction,
     truth = list(truth),
     y = list(if (is_number) y else vctrs::new_factor(as.integer(truth) + 1L, classes)),
-    columns = if (!is.null(named_classes(prediction, own))) colnames(prediction)
+    order = if (named) colnames(prediction),
+    classes = classes,
+    levels = union(classes[in_own_order[in_own_order <= length(classes)]], classes)
   )
 }
 
@@ -53,33 +46,37 @@ own_factor <- function(y, classes) {
   factor(labels, unique(labels))[match(values, values[first])]
 }
 
-prediction_form <- function(prediction, observed, adapter, method) {
+# What a prediction of classes is. Only an undeclared one is judged by its values.
+class_meaning <- function(prediction, observed, adapter, output) {
   if (is.factor(prediction)) {
     return("class")
   }
-  if (method == "decision_function") {
-    return("decision")
-  }
   in_unit_range <- min(prediction) >= -1e-9 && max(prediction) <= 1 + 1e-9
-  if (method == "predict_proba" && !in_unit_range) {
-    stop_pfi(
-      "prediction",
-      "Probabilities must lie between 0 and 1, but the model gives {signif(range(prediction), 3)}."
+  if (is_undeclared(output$meaning)) {
+    is_labels <- !is.matrix(prediction) &&
+      (!in_unit_range || length(observed) > 2) &&
+      all(as.character(unique(prediction)) %in% observed)
+    return(
+      if (is_labels) {
+        "class"
+      } else if (in_unit_range) {
+        "probability"
+      } else {
+        "score"
+      }
     )
   }
-  if (method != "function" && adapter$known) {
-    return(if (is.null(adapter$classes)) "value" else "probability")
+  if (!output$meaning %in% c("class", "probability")) {
+    return(output$meaning)
   }
-  is_labels <- !is.matrix(prediction) &&
-    (!in_unit_range || length(observed) > 2) &&
-    all(as.character(unique(prediction)) %in% observed)
-  if (is_labels) {
-    "class"
-  } else if (in_unit_range) {
-    "probability"
-  } else {
-    "decision"
+  if (!in_unit_range) {
+    stop_pfi(
+      "prediction",
+      "Probabilities must lie between 0 and 1, but the model gives {signif(range(prediction), 3)}.",
+      i = method_hint
+    )
   }
+  "probability"
 }
 
 # The labels in a prediction's column names, if they are those of `y`.
@@ -89,13 +86,13 @@ named_classes <- function(prediction, y) {
 }
 
 # The classes in the order of the model's outputs.
-model_classes <- function(prediction, y, adapter, method, form) {
+model_classes <- function(prediction, y, adapter, meaning) {
   declared <- adapter$classes
   # A function around a known model may relabel its classes.
-  if (method == "function" && !any(plain_label(declared) %in% plain_label(levels(y)))) {
+  if (adapter$meaning == "response" && !any(plain_label(declared) %in% plain_label(levels(y)))) {
     declared <- NULL
   }
-  if (form == "class" && is.null(declared)) {
+  if (meaning == "class" && is.null(declared)) {
     predicted <- levels(as.factor(prediction))
     shared <- any(plain_label(predicted) %in% plain_label(levels(y)))
     return(c(if (shared) levels(y), predicted[!plain_label(predicted) %in% plain_label(levels(y))]))
@@ -135,28 +132,37 @@ stop_unseen <- function(unseen, classes) {
   )
 }
 
-# Order is only a convention, so refuse it when the predictions clearly speak for another.
-check_class_order <- function(truth, prediction, form, classes, order) {
-  count <- length(classes)
-  scores <- if (form == "class") {
-    outer(class_codes(prediction, classes), seq_len(count) - 1, "==") + 0
+# A prediction of classes as a standardised score for each row and class.
+class_scores <- function(prediction, meaning, classes) {
+  scores <- if (meaning == "class") {
+    outer(class_codes(prediction, classes), seq_along(classes) - 1, "==") + 0
   } else if (is.matrix(prediction)) {
     prediction
   } else {
     cbind(-prediction, prediction)
   }
   scores <- scale(scores)
-  scores[is.na(scores)] <- 0
+  replace(scores, is.na(scores), 0)
+}
+
+# How many standard errors the mean of `values` lies above zero; 0 if that is unknown.
+z_score <- function(values) {
+  z <- mean(values) / stats::sd(values) * sqrt(length(values))
+  if (is.na(z)) 0 else z
+}
+
+# Order is only a convention, so refuse it when the predictions clearly speak for another.
+check_class_order <- function(truth, prediction, meaning, classes, labels) {
+  scores <- class_scores(prediction, meaning, classes)
   means <- rowsum(scores, truth) / as.vector(table(truth))
   favourite <- max.col(means, "first")[match(truth, sort(unique(truth)))]
   gain <- scores[cbind(seq_along(truth), favourite)] - scores[cbind(seq_along(truth), truth + 1)]
-  if (isTRUE(mean(gain) > 3 * stats::sd(gain) / sqrt(length(gain)))) {
+  if (z_score(gain) > 3) {
     stop_pfi(
       "class",
-      "The classes of {.arg y} are not the model's, and its predictions contradict reading
-       {.val {order}} as {.val {classes}}.",
-      i = "Give {.arg y} with the labels that the model was trained on."
+      "The model does not name the classes of {.arg y}, and its predictions contradict taking them
+       in the order {.val {labels}}.",
+      i = "Give {.arg y} with the labels, and the level order, that the model was trained on."
     )
   }
-  inform_pfi("classes", "Reading {.val {order}} in {.arg y} as the model's {.val {classes}}.")
 }

@@ -24,7 +24,7 @@ from_core <- function(outcome, groups = NULL, losses = NULL) {
       "{.code n_permutations = Inf} needs over {big_number(outcome$pairs)} predictions here.",
       i = "That is past the limit in {.code ?pfi}. Give a count, or use fewer rows."
     ),
-    model = decline_native(outcome$text),
+    model = stop(declined(outcome$text)),
     stop_pfi("internal", "Internal error in pfi: {outcome$text}")
   )
 }
@@ -54,17 +54,18 @@ progress_reporter <- function(label, frame = parent.frame()) {
 thread_count <- function(n_jobs) {
   checking <- nzchar(Sys.getenv("_R_CHECK_PACKAGE_NAME_")) ||
     !tolower(Sys.getenv("_R_CHECK_LIMIT_CORES_")) %in% c("", "false")
-  if (worker$active) 1L else n_jobs %||% min(core_available_threads(), if (checking) 2L)
+  if (process$is_worker) 1L else n_jobs %||% min(core_available_threads(), if (checking) 2L)
 }
 
-# The working memory of a call, in bytes.
-memory_budget <- function() {
-  megabytes <- getOption("pfi.memory_mb", 256)
-  check_between(megabytes, "options(pfi.memory_mb)", 0, Inf)
-  megabytes * 2^20
+# Whether this process is running a task for another.
+process <- list2env(list(is_worker = FALSE))
+
+# The condition that says why a model cannot go native.
+declined <- function(reason) {
+  errorCondition(reason, class = "pfi_declined")
 }
 
-# Cuts positions with these sizes in `bytes` into runs that each fit half of the memory budget.
-runs_within_budget <- function(bytes) {
-  unname(split(seq_along(bytes), (cumsum(bytes) - bytes[1]) %/% (memory_budget() / 2)))
+# How many of a forest's `votes` (rows by trees) are for each of `codes`.
+count_votes <- function(votes, codes) {
+  matrix(from_core(core_count_votes(votes, as.double(codes), nrow(votes))), nrow(votes))
 }

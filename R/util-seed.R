@@ -3,21 +3,6 @@ resolve_seed <- function(random_state) {
   as.double(random_state %||% sample.int(.Machine$integer.max, 1))
 }
 
-# Puts R's random stream back as it is now when `frame` exits.
-local_random_stream <- function(frame = parent.frame()) {
-  saved <- get0(".Random.seed", globalenv(), inherits = FALSE)
-  kinds <- if (is.null(saved)) RNGkind()
-  restore <- function() {
-    if (is.null(saved)) {
-      suppressWarnings(do.call(RNGkind, as.list(kinds)))
-      rm(".Random.seed", envir = globalenv())
-    } else {
-      assign(".Random.seed", saved, envir = globalenv()) # nolint: object_name_linter.
-    }
-  }
-  do.call(on.exit, list(as.call(list(restore)), add = TRUE), envir = frame)
-}
-
 # Starts R's generator on stream number `purpose` of `seed`, the same in every process.
 # The seed is scrambled so as not to replay the numbers that `set.seed(seed)` put in the data.
 start_stream <- function(seed, purpose = 0) {

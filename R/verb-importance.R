@@ -21,6 +21,9 @@
 #'   with the receiving row, and apply before and after permuting.
 #' @param strata A vector or column names. Values move only between rows of the
 #'   same stratum, such as a site, a subject or a period.
+#' @param offset For a model that takes an offset outside its formula, such as
+#'   xgboost's `base_margin`: a numeric vector or a column name, on the link scale.
+#'   It stays with its row. With several classes, it has a column for each.
 #' @param permutations An integer matrix with a permutation of the rows in each
 #'   column, counted from 1, to use in place of random ones.
 #' @param keep_rows `TRUE` to keep each row's loss increase, for
@@ -43,7 +46,7 @@ importance.default <- function(object, ...) {
   } else if (inherits(model, "randomForest")) {
     randomForest::importance
   } else {
-    check_method(model)
+    open_method(model)
   }
   if (missing(object)) theirs(...) else theirs(object, ...)
 }
@@ -57,28 +60,12 @@ importance.pfi_method <- function(
   ...,
   weights = NULL,
   strata = NULL,
+  offset = NULL,
   permutations = NULL,
   keep_rows = FALSE
 ) {
   check_no_dots(...)
-  check_method(object)
+  object <- open_method(object)
   check_data(X)
-  check_flag(keep_rows, "keep_rows")
-  if (needs_fit(object)) {
-    stop_pfi("unfitted", "Call {.fn fit} on this {object$name} before {.fn importance}.")
-  }
-  seed <- resolve_seed(object$random_state)
-  local_random_stream()
-  measure(
-    object,
-    list(
-      X = X,
-      y = y,
-      weights = weights,
-      strata = strata,
-      permutations = permutations,
-      keep_rows = keep_rows,
-      seed = seed
-    )
-  )
+  score_method(object, X, y, mget(scoring_argument_names()))
 }

@@ -3,11 +3,11 @@
 # A runner is a function of this package that takes what all tasks share and returns
 # `function(task)`. Each daemon is sent the shared part once, and builds the runner itself.
 
-# In a daemon: the `runners` under way, and whether a task is `active`.
-worker <- list2env(list(runners = list(), active = FALSE, calls = 0))
+# The number of queues so far, which tells their tasks apart on a daemon.
+queues <- list2env(list(opened = 0))
 
 has_daemons <- function() {
-  !worker$active && isNamespaceLoaded("mirai") && mirai::daemons_set()
+  !process$is_worker && isNamespaceLoaded("mirai") && mirai::daemons_set()
 }
 
 # Returns `submit(task)`, `collect(handle)`, and the `window` of tasks to keep under way.
@@ -16,8 +16,8 @@ task_queue <- function(runner, shared, code, frame = parent.frame()) {
   if (!has_daemons()) {
     return(list(window = 1, submit = do.call(runner, shared, quote = TRUE), collect = identity))
   }
-  worker$calls <- worker$calls + 1
-  key <- paste(Sys.getpid(), worker$calls)
+  queues$opened <- queues$opened + 1
+  key <- paste(Sys.getpid(), queues$opened)
   pending <- list()
   close <- function() {
     lapply(pending, mirai::stop_mirai)
@@ -25,7 +25,7 @@ task_queue <- function(runner, shared, code, frame = parent.frame()) {
       do.call(mirai::everywhere, remote_call("forget_runner", key))
     }
   }
-  do.call(on.exit, list(as.call(list(close)), add = TRUE), envir = frame)
+  withr::defer(close(), frame)
   setup <- list(
     key = key,
     runner = runner,
@@ -132,8 +132,12 @@ replay <- function(outcome) {
   for (condition in outcome$conditions) {
     if (inherits(condition, "warning")) warning(condition) else message(condition)
   }
-  if (!is.null(outcome$error)) {
-    stop(outcome$error)
+  error <- outcome$error
+  if (inherits(error, "pfi_error")) {
+    error$call <- rlang::error_call(user_frame())
+  }
+  if (!is.null(error)) {
+    stop(error)
   }
   outcome$value
 }

@@ -18,7 +18,8 @@ function allocates is estimated from the width of the data, not measured.
 
 \section{Limits}{
 
-A call past one of these is refused before any work is done.\tabular{ll}{
+A call past one of these is refused before any feature is scored. All but the
+first two are known only once the untouched rows have been predicted.\tabular{ll}{
    What \tab Most \cr
    Rows of \code{X} \tab 100 million \cr
    \code{n_permutations} \tab 1 million \cr

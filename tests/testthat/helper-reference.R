@@ -58,8 +58,8 @@ expect_adapter <- function(
 }
 
 expect_engine <- function(result, engine) {
-  info <- attr(result, "pfi")
-  expect_identical(info$engine, engine, info = info$engine_reason)
+  run <- glance(result)[1, ]
+  expect_identical(run$engine, engine, info = run$engine_reason)
 }
 
 # Checks that the native engine runs, and agrees with the library's own predictions.

@@ -186,6 +186,7 @@ test_that("gbm needs no wrapper, and its variants are native", {
     test$count,
     function(X) own(X) * X$k,
     plain_mse,
+    "native",
     features = c("a", "f")
   )
 })

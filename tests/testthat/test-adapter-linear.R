@@ -117,7 +117,7 @@ test_that("glmnet uses one penalty, for every family", {
   model <- glmnet::glmnet(x, as.matrix(train[outcomes]), family = "mgaussian", lambda = 0.1)
   expect_native(model, X, test[rev(outcomes)])
   with_offset <- glmnet::glmnet(x, train$y, offset = train$b, lambda = 0.1)
-  expect_error(pfi_importance(with_offset, X, test$y), "offset", class = "pfi_error_model")
+  expect_error(pfi_importance(with_offset, X, test$y), "offset", class = "pfi_error_offset")
 })
 
 test_that("mgcv's smooths are native, and both kinds of offset are applied", {

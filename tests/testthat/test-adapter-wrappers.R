@@ -212,10 +212,10 @@ test_that("fit() trains every kind of learner, and leaves the learner alone", {
 
 test_that("another package can add a model, and an unknown class gets predict()", {
   .S3method("pfi_adapter", "pfi_test_slope", function(estimator, ...) {
-    new_pfi_adapter(function(estimator, X) X$a * estimator$slope, features = "a", outcome = "y")
+    new_pfi_adapter(function(estimator, X) 5 + X$a * estimator$slope, features = "a", outcome = "y")
   })
   model <- structure(list(slope = 2), class = "pfi_test_slope")
-  expect_adapter(model, test, test$y, function(X) 2 * X$a, plain_mse, features = "a")
+  expect_adapter(model, test, test$y, function(X) 5 + 2 * X$a, plain_mse, features = "a")
   model <- loess(y ~ a + b, train, surface = "direct")
   expect_adapter(
     model,

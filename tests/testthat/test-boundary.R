@@ -1,4 +1,4 @@
-data <- mixed_data()[c("a", "b", "y")]
+data <- transform(mixed_data()[c("a", "b", "y")], y = y - mean(y))
 
 # Runs `action` inside a predict call that Rust makes, which the first small calls are not.
 inside_rust <- function(action, ...) {

@@ -169,7 +169,7 @@ test_that("a predict function gets the user's container and types, and cannot ch
   )
   typed <- function(estimator, rows) {
     stopifnot(identical(rows[0, ], X[0, ]))
-    rows$number + nchar(rows$text) + rows$block[, 2] * unlist(rows$items) + is.na(rows$gap)
+    rows$number + 4 * nchar(rows$text) + rows$block[, 2] * unlist(rows$items) / 9 + is.na(rows$gap)
   }
   permutations <- some_permutations(nrow(X))
   expect_equal(
@@ -180,7 +180,7 @@ test_that("a predict function gets the user's container and types, and cannot ch
   table <- data.table::as.data.table(test[c("a", "b")])
   writing <- function(estimator, rows) {
     data.table::set(rows, seq_len(nrow(rows)), "a", 2 * rows$a)
-    rows$a
+    rows$a + 4
   }
   score(NULL, table, test$y, method = writing)
   expect_identical(table$a, test$a)
@@ -219,7 +219,10 @@ test_that("several outcomes get a result each", {
 })
 
 test_that("a model no better than a constant is called that", {
-  useless <- pfi_importance(lm(y ~ a, transform(train, y = -y)), test)
+  expect_warning(
+    useless <- pfi_importance(lm(y ~ a, transform(train, y = -y)), test),
+    class = "pfi_warning_baseline"
+  )
   expect_output(print(useless), "no better than a constant")
   expect_no_match(capture_output(print(pfi_importance(lm(y ~ a, train), test))), "constant")
 })

@@ -48,7 +48,7 @@ test_that("invalid permutations are refused", {
 })
 
 test_that("bad predictions are refused", {
-  through <- function(method) pfi_importance(NULL, data[c("a", "b")], data$y, method = method)
+  through <- function(method) pfi_importance(NULL, data[c("a", "b")], data$a, method = method)
   refuses(through(function(estimator, X) 1:3), "prediction", "not 3")
   refuses(through(function(estimator, X) as.list(X$a)), "prediction", "list")
   refuses(through(function(estimator, X) X$a / 0), "prediction", "finite")

@@ -114,7 +114,7 @@ test_that("data taller than a batch are predicted in parts", {
 })
 
 test_that("seeds work, and random_state leaves R's stream alone", {
-  noisy <- function(estimator, X) X$a + rnorm(nrow(X))
+  noisy <- function(estimator, X) 4 + X$a + rnorm(nrow(X))
   score <- function(...) pfi_importance(NULL, test[c("a", "b")], test$y, method = noisy, ...)
   expect_identical(withr::with_seed(1, score()), withr::with_seed(1, score()))
   expect_false(identical(score(random_state = 1)$importance, score(random_state = 2)$importance))

@@ -1,6 +1,6 @@
 skip_on_cran()
 needs("mirai", "e1071")
-data <- friedman(200)
+data <- transform(friedman(200), y = x1 + y / 50 - 0.3)
 
 local_daemons <- function(frame = parent.frame()) {
   mirai::daemons(2)

@@ -12,6 +12,7 @@ use pfi_core::engine::trees::Trees;
 use pfi_core::estimate::Keep;
 use pfi_core::forest::Forest;
 use pfi_core::forest::import::gbm::{Gbm, GbmTree};
+use pfi_core::forest::import::nodes::Nodes;
 use pfi_core::forest::import::random_forest::RandomForest;
 use pfi_core::forest::import::ranger::{Ranger, RangerTree};
 use pfi_core::forest::import::rpart::Rpart;
@@ -58,7 +59,7 @@ fn score(forest: Result<Forest>) -> Result<()> {
     };
     let (runtime, output) = (Runtime::new(1, &Idle)?, Output::new(forest.link));
     let mut engine = runtime
-        .parallel(|progress| Trees::new(forest, inputs, output, None, job.memory, progress))?;
+        .parallel(|progress| Trees::new(forest, inputs, output, &[], None, job.memory, progress))?;
     importance(&job, &mut engine, &|_, _| unreachable!(), &runtime).map(drop)
 }
 
@@ -117,6 +118,10 @@ proptest! {
                 trees: vec![GbmTree { columns: &a[0], values: &r[1], left: &a[2], right: &a[3], missing: &a[4] }],
                 level_sides: vec![&a[5]], categorical: flags, has_missing: flags, start: 0.0, scores: classes,
             }.import(),
+            Nodes {
+                sizes: &a[5][..1], left: &a[0], right: &a[1], columns: &a[2], thresholds: &r[3], missing_goes_left: &a[4],
+                categories: vec![&a[5]], values: pfi_core::Table::from_shape((1, r[4].len()), &r[4]).unwrap(), starts: &[0.0],
+            }.import(COLUMNS),
             Rpart {
                 left: &a[0], right: &a[1], splits: vec![&a[2], &[], &[]], fallback: &a[3],
                 values: pfi_core::Table::from_shape((1, r[5].len()), &r[5]).unwrap(), columns: &a[4], kinds: &r[5],

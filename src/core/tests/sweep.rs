@@ -139,7 +139,9 @@ fn sweep(
     let runtime = Runtime::new(threads, &Idle).unwrap();
     let output = Output::new(Link::Identity);
     let mut engine = runtime
-        .parallel(|progress| Trees::new(forest, inputs, output, schedule.count(), memory, progress))
+        .parallel(|progress| {
+            Trees::new(forest, inputs, output, &[], schedule.count(), memory, progress)
+        })
         .unwrap();
     importance(&job, &mut engine, &|_, _| unreachable!(), &runtime).unwrap().concat()
 }

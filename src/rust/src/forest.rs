@@ -3,6 +3,7 @@
 use crate::value::Value;
 use pfi_core::forest::Forest;
 use pfi_core::forest::import::gbm::{Gbm, GbmTree};
+use pfi_core::forest::import::nodes::Nodes;
 use pfi_core::forest::import::random_forest::RandomForest;
 use pfi_core::forest::import::ranger::{Ranger, RangerTree};
 use pfi_core::forest::import::rpart::Rpart;
@@ -10,29 +11,47 @@ use pfi_core::forest::import::{lightgbm, xgboost};
 use pfi_core::runtime::Runtime;
 use pfi_core::{Error, Result};
 
+type Import<'a> = Box<dyn FnOnce() -> Result<Forest> + Send + 'a>;
+
 /// Views are taken on R's thread, and the trees are built on the others.
-pub fn read_forest(trees: Value, columns: usize, runtime: &Runtime) -> Result<Forest> {
-    let library = trees.get("library")?;
-    let import: Box<dyn FnOnce() -> Result<Forest> + Send> = match library.text()? {
-        "ranger" => ranger(trees).map(|model| Box::new(move || model.import()))?,
-        "randomForest" => random_forest(trees).map(|model| Box::new(move || model.import()))?,
-        "gbm" => gbm(trees).map(|model| Box::new(move || model.import()))?,
-        "rpart" => rpart(trees).map(|model| Box::new(move || model.import()))?,
-        "xgboost" => {
-            let json = trees.get("json")?.bytes()?;
-            Box::new(move || xgboost::import(json, columns))
-        }
-        "lightgbm" => {
-            let text = trees.get("text")?.text()?;
-            Box::new(move || lightgbm::import(text, columns))
-        }
-        _ => return Err(library.malformed()),
-    };
+pub fn read_forest(model: Value, columns: usize, runtime: &Runtime) -> Result<Forest> {
+    let format = model.get("format")?.text()?;
+    // These lists come from the fitted model, so a wrong type in them is its fault.
+    let import = importer(format, model.get("trees")?, columns)
+        .map_err(|error| Error::Model(error.to_string()))?;
     let forest = runtime.parallel(|_| import())?;
     if forest.columns() > columns {
         return Err(Error::Model("its trees read columns that it does not name".into()));
     }
     Ok(forest)
+}
+
+fn importer<'a>(format: &str, trees: Value<'a>, columns: usize) -> Result<Import<'a>> {
+    Ok(match format {
+        "nodes" => nodes(trees).map(|model| Box::new(move || model.import(columns)))?,
+        "ranger" => ranger(trees).map(|model| Box::new(move || model.import()))?,
+        "randomForest" => random_forest(trees).map(|model| Box::new(move || model.import()))?,
+        "gbm" => gbm(trees).map(|model| Box::new(move || model.import()))?,
+        "rpart" => rpart(trees).map(|model| Box::new(move || model.import()))?,
+        "xgboost" => trees.bytes().map(|json| Box::new(move || xgboost::import(json, columns)))?,
+        "lightgbm" => trees.text().map(|text| Box::new(move || lightgbm::import(text, columns)))?,
+        _ => return Err(trees.malformed()),
+    })
+}
+
+fn nodes(table: Value) -> Result<Nodes> {
+    let (left, values) = (table.get("left")?.integers()?, table.get("values")?);
+    Ok(Nodes {
+        sizes: table.get("sizes")?.integers()?,
+        left,
+        right: table.get("right")?.integers()?,
+        columns: table.get("columns")?.integers()?,
+        thresholds: table.get("thresholds")?.doubles()?,
+        missing_goes_left: table.get("missing_goes_left")?.integers()?,
+        categories: table.get("categories")?.map(Value::integers)?,
+        values: values.table(values.doubles()?, left.len())?,
+        starts: table.get("starts")?.doubles()?,
+    })
 }
 
 fn ranger(forest: Value) -> Result<Ranger> {

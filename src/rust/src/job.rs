@@ -5,7 +5,7 @@ use crate::value::Value;
 use extendr_api::{Robj, list};
 use pfi_core::Result;
 use pfi_core::estimate::{Estimate, Keep};
-use pfi_core::loss::{Loss, Measure, RowLoss, Summary};
+use pfi_core::loss::{Loss, Measure, RowLoss, Summary, Survival};
 use pfi_core::pairs::{Schedule, Strata};
 use pfi_core::perturbation::{Perturbation, Sampler};
 use pfi_core::pipeline::Job;
@@ -14,7 +14,7 @@ pub fn read_loss(loss: Value) -> Result<Loss> {
     use {Measure::Row, RowLoss::*, Summary::*};
     let kernel = loss.get("kernel")?;
     let wrong_class =
-        Row(if loss.get("form")?.text()? == "class" { WrongLabel } else { WrongTopClass });
+        Row(if loss.get("meaning")?.text()? == "class" { WrongLabel } else { WrongTopClass });
     let (measure, summary) = match kernel.text()? {
         "mse" => (Row(Squared), Mean),
         "rmse" => (Row(Squared), Root),
@@ -31,7 +31,7 @@ pub fn read_loss(loss: Value) -> Result<Loss> {
         "accuracy" => (wrong_class, Complement),
         "balanced_accuracy" => (wrong_class, Balanced),
         "auc" => (Measure::Auc, Negated),
-        "c_index" => (Measure::Concordance { events: loss.get("events")?.doubles()? }, Negated),
+        "c_index" => (Measure::Concordance(read_survival(loss)?), Negated),
         "foreign" => (
             Measure::Foreign { per_row: loss.get("per_row")?.flag()? },
             if loss.get("is_score")?.flag()? { Negated } else { Mean },
@@ -45,6 +45,14 @@ pub fn read_loss(loss: Value) -> Result<Loss> {
         summary,
         truth: loss.get("truth")?.doubles()?,
         outputs: first..first + outputs.len(),
+    })
+}
+
+fn read_survival(loss: Value) -> Result<Survival> {
+    Ok(Survival {
+        events: loss.get("events")?.doubles()?,
+        strata: loss.optional("strata").map(Value::integers).transpose()?,
+        predicts_time: loss.get("meaning")?.text()? == "time",
     })
 }
 

@@ -2,14 +2,15 @@
 
 use crate::value::Value;
 use crate::{forest, job};
-use pfi_core::Result;
 use pfi_core::column::{Coding, Column, Values};
 use pfi_core::engine::additive::Additive;
 use pfi_core::engine::native::{Expected, Group, Inputs, Member, NativeEngine};
 use pfi_core::engine::trees::Trees;
+use pfi_core::forest::Forest;
 use pfi_core::output::{Link, Output, Pick};
 use pfi_core::perturbation::Perturbation;
 use pfi_core::runtime::Runtime;
+use pfi_core::{Error, Result};
 
 pub fn read_engine<'a>(
     job: Value<'a>,
@@ -18,19 +19,39 @@ pub fn read_engine<'a>(
 ) -> Result<Box<dyn NativeEngine + Send + 'a>> {
     let rows = job.get("rows")?.count()?;
     let inputs = read_inputs(engine, rows, job::read_perturbations(job.get("samplers")?, rows)?)?;
-    let Some(trees) = engine.optional("trees") else {
-        let coefficients = engine.get("coefficients")?;
-        let coefficients = coefficients.table(coefficients.doubles()?, inputs.columns.len())?;
-        let scores = engine.get("scores")?.doubles_of(rows * coefficients.nrows())?;
-        let output = read_output(engine, Link::Identity)?;
-        return Ok(Box::new(Additive::new(inputs, coefficients, scores, output)));
-    };
-    let forest = forest::read_forest(trees, inputs.columns.len(), runtime)?;
-    let output = read_output(engine, forest.link)?;
-    let (slots, memory) = (job::read_schedule(job)?.count(), job.get("memory")?.count()?);
-    Ok(Box::new(
-        runtime.parallel(|progress| Trees::new(forest, inputs, output, slots, memory, progress))?,
-    ))
+    let model = engine.get("model")?;
+    let kind = model.get("kind")?;
+    match kind.text()? {
+        "additive" => {
+            let coefficients = model.get("coefficients")?;
+            let coefficients = coefficients.table(coefficients.doubles()?, inputs.columns.len())?;
+            let scores = model.get("scores")?.doubles_of(rows * coefficients.nrows())?;
+            let output = read_output(engine, Link::Identity)?;
+            Ok(Box::new(Additive::new(inputs, coefficients, scores, output)))
+        }
+        "trees" => {
+            let mut forest = forest::read_forest(model, inputs.columns.len(), runtime)?;
+            let offsets = read_offsets(model, rows, &mut forest)?;
+            let output = read_output(engine, forest.link)?;
+            let (slots, memory) = (job::read_schedule(job)?.count(), job.get("memory")?.count()?);
+            Ok(Box::new(runtime.parallel(|progress| {
+                Trees::new(forest, inputs, output, offsets, slots, memory, progress)
+            })?))
+        }
+        _ => Err(kind.malformed()),
+    }
+}
+
+fn read_offsets<'a>(model: Value<'a>, rows: usize, forest: &mut Forest) -> Result<&'a [f64]> {
+    let Some(offsets) = model.optional("offset") else { return Ok(&[]) };
+    let offsets = offsets.doubles()?;
+    if offsets.len() != rows * forest.scores() {
+        return Err(Error::Model("its offset does not have a column for each score".into()));
+    }
+    if model.get("offset_replaces_start")?.flag()? {
+        forest.starts.fill(0.0);
+    }
+    Ok(offsets)
 }
 
 pub fn read_expected(expected: Value) -> Result<Expected> {
@@ -129,7 +150,8 @@ fn read_link(name: Value) -> Result<Link> {
         "exp" => Link::Exp,
         "logistic" => Link::Logistic(1.0),
         "double logistic" => Link::Logistic(2.0),
+        "step" => Link::Step,
         "softmax" => Link::Softmax,
-        other => return Err(pfi_core::Error::Model(format!("link {other} is not supported"))),
+        other => return Err(Error::Model(format!("link {other} is not supported"))),
     })
 }

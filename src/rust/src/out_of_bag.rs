@@ -12,7 +12,7 @@ use pfi_core::runtime::Runtime;
 fn read_bagged<'a>(engine: Value<'a>, rows: usize, runtime: &Runtime) -> Result<Bagged<'a>> {
     let swaps = vec![Perturbation::Swap; engine.get("members")?.items()?.len()];
     let inputs = native::read_inputs(engine, rows, swaps)?;
-    let forest = forest::read_forest(engine.get("trees")?, inputs.columns.len(), runtime)?;
+    let forest = forest::read_forest(engine.get("model")?, inputs.columns.len(), runtime)?;
     Bagged::new(forest, inputs, native::read_columns(engine.get("in_bag")?, rows)?)
 }
 

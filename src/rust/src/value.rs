@@ -55,7 +55,7 @@ impl<'a> Value<'a> {
     }
 
     pub fn malformed(self) -> Error {
-        Error::Model(format!("`{}` has the wrong type or size", self.name))
+        Error::Internal(format!("`{}` has the wrong type or size", self.name))
     }
 
     fn require(self, holds: bool) -> Result<()> {
@@ -152,7 +152,7 @@ impl<'a> Value<'a> {
     }
 
     pub fn get(self, name: &'static str) -> Result<Self> {
-        self.optional(name).ok_or_else(|| Error::Model(format!("`{name}` is missing")))
+        self.optional(name).ok_or_else(|| Error::Internal(format!("`{name}` is missing")))
     }
 
     /// Views this object's `values` as rows of `width`, which are the columns of an R matrix.

@@ -227,10 +227,10 @@ impl Tree {
     }
 }
 
-/// Score k is `offsets[k]` plus the sum of its leaves, over `divisor`.
+/// Score k is `starts[k]` plus the sum of its leaves, over `divisor`.
 pub struct Forest {
     pub trees: Vec<Tree>,
-    pub offsets: Vec<f64>,
+    pub starts: Vec<f64>,
     pub divisor: f64,
     pub link: Link,
     /// Columns in which magnitudes up to a limit count as missing.
@@ -240,18 +240,18 @@ pub struct Forest {
 }
 
 impl Forest {
-    pub fn new(mut trees: Vec<Tree>, offsets: Vec<f64>, divisor: f64, link: Link) -> Result<Self> {
+    pub fn new(mut trees: Vec<Tree>, starts: Vec<f64>, divisor: f64, link: Link) -> Result<Self> {
         let largest_sum: f64 = trees.iter().map(|tree| tree.largest).sum();
         if !largest_sum.is_finite()
             || divisor <= 0.0
-            || offsets.is_empty()
-            || offsets.iter().any(|offset| !offset.is_finite())
+            || starts.is_empty()
+            || starts.iter().any(|start| !start.is_finite())
         {
             return Err(Error::Model("it is empty, or has values that are not finite".into()));
         }
         let unit = 2f64.powi(largest_sum.max(1e-250).log2().ceil() as i32 - 60);
         trees.par_iter_mut().for_each(|tree| tree.quantise(unit));
-        Ok(Self { trees, offsets, divisor, link, small_is_missing: Vec::new(), unit })
+        Ok(Self { trees, starts, divisor, link, small_is_missing: Vec::new(), unit })
     }
 
     /// One past the last column that any tree reads.
@@ -260,7 +260,7 @@ impl Forest {
     }
 
     pub fn scores(&self) -> usize {
-        self.offsets.len()
+        self.starts.len()
     }
 
     #[inline(always)]
@@ -274,12 +274,12 @@ impl Forest {
 
     /// Turns sums of leaves, in fixed-point units, into values of score number `score`.
     pub fn finish_scores(&self, score: usize, sums: &mut [f64]) {
-        let (offset, divisor) = (self.offsets[score], self.divisor / self.unit);
+        let (start, divisor) = (self.starts[score], self.divisor / self.unit);
         vectorized(
             #[inline(always)]
             || {
                 for sum in sums {
-                    *sum = offset + *sum / divisor;
+                    *sum = start + *sum / divisor;
                 }
             },
         );

@@ -1,6 +1,7 @@
 //! Harrell's concordance index for right-censored times.
 
 use super::ranked;
+use crate::math::order_key;
 
 /// Weights by rank of risk, with prefix sums in logarithmic time (a Fenwick tree).
 struct RankWeights {
@@ -15,6 +16,18 @@ impl RankWeights {
         while node < self.nodes.len() {
             self.nodes[node] += weight;
             node += node & node.wrapping_neg();
+        }
+    }
+
+    /// Empties the tree in time that follows the `ranks` added, as strata can be many and small.
+    fn clear(&mut self, ranks: impl Iterator<Item = usize>) {
+        self.total = 0.0;
+        for rank in ranks {
+            let mut node = rank + 1;
+            while self.nodes.get(node).is_some_and(|&weight| weight != 0.0) {
+                self.nodes[node] = 0.0;
+                node += node & node.wrapping_neg();
+            }
         }
     }
 
@@ -33,43 +46,95 @@ impl RankWeights {
     }
 }
 
-/// Writes minus (C + each row's influence). A higher risk should mean an earlier event.
-pub fn score(times: &[f64], events: &[f64], weights: &[f64], risks: &[f64], values: &mut [f64]) {
+/// What a survival outcome holds besides its times.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Survival<'a> {
+    /// 1 where the time was observed, and 0 where it was censored.
+    pub events: &'a [f64],
+    /// Rows are compared only with those that have the same number here.
+    pub strata: Option<&'a [i32]>,
+    /// Whether a higher prediction means a later event, not an earlier one.
+    pub predicts_time: bool,
+}
+
+/// For each row, the weight of the pairs that it is part of.
+struct Counts {
+    concordant: Vec<f64>,
+    comparable: Vec<f64>,
+}
+
+/// Writes minus (C + each row's influence).
+pub fn score(
+    times: &[f64],
+    survival: Survival,
+    weights: &[f64],
+    predictions: &[f64],
+    values: &mut [f64],
+) {
     let rows = times.len();
     let mut ranks = vec![0; rows];
-    for (rank, tied) in ranked(risks).chunk_by(|a, b| a.0 == b.0).enumerate() {
-        tied.iter().for_each(|&(_, row)| ranks[row as usize] = rank);
+    for (rank, tied) in ranked(predictions).chunk_by(|a, b| a.0 == b.0).enumerate() {
+        let risk = if survival.predicts_time { rows - 1 - rank } else { rank };
+        tied.iter().for_each(|&(_, row)| ranks[row as usize] = risk);
     }
     // A row censored at the time of an event outlived it; two events at one time are not comparable.
-    let censored = |row: u32| events[row as usize] == 0.0;
-    let mut order = ranked(times);
-    order.sort_by_key(|&(time, row)| (time, censored(row)));
-    let moments = || order.chunk_by(|a, b| a.0 == b.0 && censored(a.1) == censored(b.1));
-    let members =
-        |moment: &[(i64, u32)]| moment.iter().map(|&(_, row)| row as usize).collect::<Vec<_>>();
-    let empty = || RankWeights { nodes: vec![0.0; rows + 1], total: 0.0 };
-    let (mut concordant, mut comparable) = (vec![0.0; rows], vec![0.0; rows]);
+    let moment = |row: usize| Moment {
+        stratum: survival.strata.map_or(0, |strata| strata[row]),
+        time: order_key(times[row]),
+        is_censored: survival.events[row] == 0.0,
+    };
+    let mut order: Vec<(Moment, usize)> = (0..rows).map(|row| (moment(row), row)).collect();
+    order.sort_unstable();
 
-    let mut later = empty();
-    for moment in moments().rev().map(members) {
-        for &row in moment.iter().filter(|&&row| events[row] != 0.0) {
-            concordant[row] += weights[row] * later.midrank(ranks[row]);
-            comparable[row] += weights[row] * later.total;
-        }
-        moment.iter().for_each(|&row| later.add(ranks[row], weights[row]));
+    let mut counts = Counts { concordant: vec![0.0; rows], comparable: vec![0.0; rows] };
+    let mut passed = RankWeights { nodes: vec![0.0; rows + 1], total: 0.0 };
+    for stratum in order.chunk_by(|a, b| a.0.stratum == b.0.stratum) {
+        counts.add_stratum(stratum, &ranks, weights, &mut passed);
     }
-    let pairs: f64 = comparable.iter().sum();
-    let index = concordant.iter().sum::<f64>() / pairs;
-
-    let mut earlier = empty();
-    for moment in moments().map(members) {
-        for &row in &moment {
-            concordant[row] += weights[row] * (earlier.total - earlier.midrank(ranks[row]));
-            comparable[row] += weights[row] * earlier.total;
-        }
-        moment.iter().for_each(|&row| earlier.add(ranks[row], weights[row] * events[row]));
-    }
+    // Each pair was counted at both of its rows.
+    let pairs = counts.comparable.iter().sum::<f64>() / 2.0;
+    let index = counts.concordant.iter().sum::<f64>() / 2.0 / pairs;
     for (row, value) in values.iter_mut().enumerate() {
-        *value = -(index + rows as f64 * (concordant[row] - index * comparable[row]) / pairs);
+        let excess = counts.concordant[row] - index * counts.comparable[row];
+        *value = -(index + rows as f64 * excess / pairs);
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Moment {
+    stratum: i32,
+    time: i64,
+    is_censored: bool,
+}
+
+impl Counts {
+    /// `passed` is empty before and after.
+    fn add_stratum(
+        &mut self,
+        order: &[(Moment, usize)],
+        ranks: &[usize],
+        weights: &[f64],
+        passed: &mut RankWeights,
+    ) {
+        let moments = || order.chunk_by(|a, b| a.0 == b.0);
+        let own_ranks = || order.iter().map(|&(_, row)| ranks[row]);
+        for rows in moments().rev() {
+            for &(_, row) in rows.iter().filter(|(moment, _)| !moment.is_censored) {
+                self.concordant[row] += weights[row] * passed.midrank(ranks[row]);
+                self.comparable[row] += weights[row] * passed.total;
+            }
+            rows.iter().for_each(|&(_, row)| passed.add(ranks[row], weights[row]));
+        }
+        passed.clear(own_ranks());
+        for rows in moments() {
+            for &(_, row) in rows {
+                self.concordant[row] += weights[row] * (passed.total - passed.midrank(ranks[row]));
+                self.comparable[row] += weights[row] * passed.total;
+            }
+            for &(_, row) in rows.iter().filter(|(moment, _)| !moment.is_censored) {
+                passed.add(ranks[row], weights[row]);
+            }
+        }
+        passed.clear(own_ranks());
     }
 }

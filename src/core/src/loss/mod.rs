@@ -7,6 +7,7 @@ mod auc;
 mod concordance;
 mod rowwise;
 
+pub use concordance::Survival;
 pub use rowwise::{RowLoss, top_class};
 
 use crate::math::{mean, order_key, sum};
@@ -31,10 +32,8 @@ pub enum Summary {
 pub enum Measure<'a> {
     Row(RowLoss),
     Auc,
-    /// Harrell's C for a risk score. The truth is the time; `events` is 1 where it was observed.
-    Concordance {
-        events: &'a [f64],
-    },
+    /// Harrell's C. The truth is the time.
+    Concordance(Survival<'a>),
     /// Computed by the host: a value for each row, or one for all of them.
     Foreign {
         per_row: bool,
@@ -119,8 +118,8 @@ impl<'a> Scorer<'a> {
         match self.loss.measure {
             Measure::Row(loss) => loss.score(&truth[rows], predictions, values),
             Measure::Auc => auc::score(truth, &self.weights, predictions, values),
-            Measure::Concordance { events } => {
-                concordance::score(truth, events, &self.weights, predictions, values)
+            Measure::Concordance(survival) => {
+                concordance::score(truth, survival, &self.weights, predictions, values)
             }
             Measure::Foreign { .. } => unreachable!("the host computes foreign losses"),
         }

@@ -16,7 +16,7 @@ use std::ops::Range;
 pub struct Bagged<'a> {
     forest: Forest,
     inputs: Inputs<'a>,
-    /// By tree: how often each row was drawn.
+    /// By tree: how often each row was drawn; negative for a row that is never to be scored.
     in_bag: Vec<Column<'a>>,
     values: Vec<Cow<'a, [f64]>>,
     groups_of_column: Vec<Vec<usize>>,

@@ -30,6 +30,8 @@ pub struct Trees<'a> {
     forest: Forest,
     inputs: Inputs<'a>,
     output: Output,
+    /// What each row adds to its scores, by score and row. Empty if the model has no offset.
+    offsets: &'a [f64],
     plan: Plan,
     baseline: Vec<f64>,
     /// The routed blocks, if all of them fit in memory at once.
@@ -44,6 +46,7 @@ impl<'a> Trees<'a> {
         forest: Forest,
         mut inputs: Inputs<'a>,
         output: Output,
+        offsets: &'a [f64],
         slots: Option<usize>,
         memory: usize,
         progress: &Progress,
@@ -56,6 +59,7 @@ impl<'a> Trees<'a> {
             forest,
             inputs,
             output,
+            offsets,
             plan,
             baseline: Vec::new(),
             kept: None,
@@ -122,6 +126,8 @@ impl<'a> Trees<'a> {
                 *real = sum.wrapping_add(change) as f64;
             }
             self.forest.finish_scores(score, scores);
+            let offsets = self.offsets.get(score * self.inputs.rows + block.rows.start..);
+            scores.iter_mut().zip(offsets.unwrap_or(&[])).for_each(|(sum, offset)| *sum += offset);
         }
         self.output.apply(predictions, block.rows.len());
     }
@@ -168,6 +174,11 @@ impl NativeEngine for Trees<'_> {
             }
         };
         let mut scores = self.forest.predict(pairs.len(), value);
+        for (scores, offsets) in
+            scores.chunks_mut(pairs.len()).zip(self.offsets.chunks(self.inputs.rows))
+        {
+            scores.iter_mut().zip(pairs).for_each(|(sum, pair)| *sum += offsets[pair.row]);
+        }
         self.output.apply(&mut scores, pairs.len());
         scores
     }

@@ -4,6 +4,7 @@
 
 pub mod gbm;
 pub mod lightgbm;
+pub mod nodes;
 pub mod random_forest;
 pub mod ranger;
 pub mod rpart;

@@ -96,7 +96,7 @@ pub fn import(json: &[u8], columns: usize) -> Result<Forest> {
     let (link, to_margin) = objective(&learner.objective.name)?;
     let starts = parameters.base_score.trim_matches(['[', ']']).split(',');
     let starts = starts.map(|start| parse::<f32>(start.as_bytes())).collect::<Result<Vec<_>>>()?;
-    let offsets = starts
+    let margins = starts
         .iter()
         .cycle()
         .take(scores.min(model.trees.len()))
@@ -109,19 +109,19 @@ pub fn import(json: &[u8], columns: usize) -> Result<Forest> {
         }
         None => None,
     };
-    let offsets: Vec<f64> = offsets.collect();
+    let margins: Vec<f64> = margins.collect();
     let trees =
         model.trees.par_iter().zip(&model.tree_info).take(count.unwrap_or(usize::MAX)).enumerate();
     let trees = trees.map(|(position, (tree, &score))| {
         let source = Source {
             columns,
-            scores: offsets.len(),
+            scores: margins.len(),
             nodes: tree.left_children.len(),
             shares_nodes: false,
         };
         tree.build(source, score, booster.weight_drop.get(position).copied().unwrap_or(1.0))
     });
-    Forest::new(trees.collect::<Result<_>>()?, offsets, 1.0, link)
+    Forest::new(trees.collect::<Result<_>>()?, margins, 1.0, link)
 }
 
 type ToMargin = fn(f32) -> f32;
@@ -134,11 +134,16 @@ fn objective(name: &str) -> Result<(Link, ToMargin)> {
         | "reg:squaredlogerror"
         | "reg:quantileerror"
         | "reg:pseudohubererror"
+        | "rank:pairwise"
+        | "rank:ndcg"
+        | "rank:map"
         | "binary:logitraw" => (Link::Identity, |base| base),
         "binary:logistic" | "reg:logistic" => {
             (Link::SingleLogistic, |base| -(1.0 / base - 1.0).ln())
         }
-        "count:poisson" | "reg:gamma" | "reg:tweedie" | "survival:cox" => (Link::Exp, f32::ln),
+        "count:poisson" | "reg:gamma" | "reg:tweedie" | "survival:cox" | "survival:aft" => {
+            (Link::Exp, f32::ln)
+        }
         "multi:softprob" | "multi:softmax" => (Link::SingleSoftmax, |base| base),
         "binary:hinge" => (Link::Step, |base| base),
         other => return Err(unsupported(format_args!("objective {other}"))),

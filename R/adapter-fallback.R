@@ -1,0 +1,70 @@
+# The adapters for a class that pfi does not know, and for the user's own function.
+
+#' @export
+pfi_adapter.default <- function(estimator, ...) {
+  formula <- if (is.object(estimator)) try_quietly(stats::formula(estimator))
+  family <- if (is.object(estimator)) try_quietly(stats::family(estimator))
+  asks_response <- is.list(family) && !is.null(family$link) && !"type" %in% ...names()
+  predict <- if (asks_response) adapter_predict(type = "response", ...) else adapter_predict(...)
+  response <- stored_response(estimator)
+  new_pfi_adapter(
+    predict = function(estimator, X) {
+      check_has_predict(estimator)
+      predict(estimator, X)
+    },
+    meaning = "unknown",
+    inputs = adapter_inputs(container = "any", new_levels = TRUE),
+    outcome = if (inherits(formula, "formula")) formula,
+    classes = if (is.factor(response)) levels(response)
+  )
+}
+
+# The outcome in a model frame that the model kept. `model.frame()` might rebuild one from
+# whatever the workspace holds now.
+stored_response <- function(estimator) {
+  parts <- if (isS4(estimator)) {
+    attributes(estimator)
+  } else if (is.list(estimator)) {
+    unclass(estimator)
+  }
+  is_frame <- function(part) {
+    is.data.frame(part) && identical(attr(attr(part, "terms"), "response"), 1L)
+  }
+  Find(is_frame, parts[c("model", "frame")])[[1]]
+}
+
+check_has_predict <- function(estimator) {
+  methods <- c(class_methods("predict", estimator), utils::getS3method("predict", "default", TRUE))
+  if (length(unlist(methods)) == 0) {
+    stop_pfi(
+      "model",
+      "{.arg estimator} must be a model with a {.fn predict} method, not {describe(estimator)}.",
+      i = "Load the model's package, or give {.code method = function(estimator, X)}."
+    )
+  }
+}
+
+# The user's `method` as an adapter. The model's own adapter, if it has a working one, names the
+# features, the outcome and the classes.
+function_adapter <- function(method, estimator, options) {
+  own <- try_quietly(load_adapter(estimator, options))
+  outcome <- own$outcome
+  new_pfi_adapter(
+    predict = method,
+    meaning = "response",
+    inputs = adapter_inputs(own$inputs$features, container = "given"),
+    outcome = if (!is.null(outcome)) {
+      adapter_outcome(
+        outcome$expression,
+        outcome$environment,
+        transform = outcome$transform,
+        read = outcome$read,
+        strata = outcome$strata
+      )
+    },
+    offset = if ("offset" %in% names(formals(args(method)))) adapter_offset(needed = FALSE),
+    classes = own$classes,
+    packages = own$packages,
+    attached = own$attached
+  )
+}

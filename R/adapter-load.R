@@ -1,0 +1,133 @@
+#' Supported models
+#'
+#' `pfi_adapter()` is the generic that finds out how to call a model and what its
+#' predictions mean. To add a class, write a method that returns
+#' [new_pfi_adapter()]. For a single use, `method = function(estimator, X)` in
+#' [PFI()] is simpler, and works whatever the adapter makes of the model.
+#'
+#' @section Models:
+#' | Model | Probabilities | Decision values | Native | Notes |
+#' |---|---|---|---|---|
+#' | `lm`, `glm` | yes | yes | yes | |
+#' | glmnet, `cv.glmnet` | yes | yes | yes | `lambda.1se`; a path needs `s` |
+#' | mgcv | yes | yes | yes | |
+#' | `nnet`, `multinom` | yes | | | |
+#' | e1071 `svm` | if fitted | two classes | | |
+#' | kernlab `ksvm` | if fitted | two classes | | |
+#' | rpart | yes | | yes | |
+#' | ranger | if fitted | | yes | Quantiles with `quantreg = TRUE` |
+#' | randomForest | yes | | yes | |
+#' | gbm | yes | yes | yes | The best iteration, as in `predict()` |
+#' | xgboost, lightgbm | yes | yes | yes | Both interfaces of each |
+#' | `coxph`, `survreg` | | yes | | Scored as risks, within their strata |
+#' | parsnip, workflows, caret, mlr3 | as the model | as the model | as the model | |
+#'
+#' Any other class gets `predict(estimator, X)`, with the output checked. So does a
+#' subclass of these that has a `predict()` method of its own. Where a library
+#' breaks ties between classes at random, pfi takes the first class.
+#'
+#' The oldest supported versions are `r describe_oldest_versions()`.
+#'
+#' @section What is scored:
+#' The outcome is scored on the scale that the model was trained on, whether a
+#' formula or a recipe transformed it. Losses on classes use the model's own
+#' decision rule, such as a tuned threshold.
+#'
+#' An offset in a formula or in the model's call is evaluated in `X`, and is not a
+#' feature. Otherwise give it as `offset` in [importance()]. A fit that shows it had
+#' an offset is never scored without one. `xgb.train()`, and a lightgbm model that was
+#' read from a file, show nothing, and neither does an outcome that was transformed
+#' before fitting. So pfi warns, with class `pfi_warning_baseline`, if the model is
+#' far worse than a constant or ranks the rows worse than chance.
+#'
+#' Columns and factor levels are matched to the model by name. Some fits keep no
+#' names: `nnet(x, y)` and unnamed matrices for columns; xgboost, and character or
+#' ordered columns in randomForest, for levels. [fit()] on the training data
+#' records them.
+#'
+#' @param estimator A fitted model. For `model_options()`, also a learner.
+#' @param ... Named options. `s` is glmnet's penalty, and `n_trees` gbm's number of
+#'   trees. Any other goes to the library's `predict()`.
+#' @return `pfi_adapter()` returns an adapter. `model_options()` returns an
+#'   `estimator` for [PFI()], which a learner may return too.
+#' @examplesIf requireNamespace("glmnet", quietly = TRUE)
+#' path <- glmnet::glmnet(mtcars[c("wt", "hp", "qsec")], mtcars$mpg)
+#' pfi_importance(model_options(path, s = 0.5), mtcars, "mpg")
+#' @export
+pfi_adapter <- function(estimator, ...) {
+  UseMethod("pfi_adapter")
+}
+
+#' @rdname pfi_adapter
+#' @export
+model_options <- function(estimator, ...) {
+  options <- list(...)
+  check_names(rlang::names2(options), names(options))
+  held <- unwrap_options(estimator)
+  held$options[names(options)] <- options
+  if (length(options) > 0) {
+    check_option_names(held$estimator, names(options))
+  }
+  structure(held, class = "pfi_model_options")
+}
+
+# The bare `estimator` and its `options`.
+unwrap_options <- function(estimator) {
+  if (inherits(estimator, "pfi_model_options")) {
+    return(unclass(estimator))
+  }
+  list(estimator = estimator, options = list())
+}
+
+# Most `predict()` methods ignore what they do not know, so a slip would go unseen.
+check_option_names <- function(estimator, names) {
+  methods <- unlist(lapply(c("pfi_adapter", "predict"), class_methods, estimator))
+  known <- setdiff(unlist(lapply(methods, function(method) names(formals(method))[-1])), "...")
+  for (name in setdiff(names, known)) {
+    if (length(known) > 0 && !is.null(near_miss(name, known))) {
+      check_names(name, known)
+    }
+  }
+}
+
+# The method of `generic`, or NULL, for each of the classes of `estimator`.
+class_methods <- function(generic, estimator) {
+  lapply(.class2(estimator), utils::getS3method, f = generic, optional = TRUE, envir = topenv())
+}
+
+# The adapter of a bare `estimator`, with its packages loaded: after readRDS() they may not be.
+load_adapter <- function(estimator, options = list()) {
+  build <- function(...) pfi_adapter(estimator, ...)
+  adapter <- with_context(
+    do.call(build, options, quote = TRUE),
+    "model",
+    "pfi could not read this {.cls {class(estimator)[1]}} model.",
+    i = method_hint
+  )
+  if (!inherits(adapter, "pfi_adapter")) {
+    stop_pfi(
+      "argument",
+      "A {.fn pfi_adapter} method must return {.fn new_pfi_adapter}, not {describe(adapter)}."
+    )
+  }
+  load_packages(adapter$packages, adapter$attached)
+  if (overrides_predict(estimator, adapter)) distrust(adapter) else adapter
+}
+
+# Whether a subclass has a `predict()` method that the adapter was not written for.
+overrides_predict <- function(estimator, adapter) {
+  if (length(class(estimator)) == 1) {
+    return(FALSE)
+  }
+  first <- function(methods) match(FALSE, vapply(methods, is.null, logical(1)))
+  predicts <- class_methods("predict", estimator)
+  isTRUE(first(predicts) < first(class_methods("pfi_adapter", estimator))) &&
+    !environmentName(topenv(environment(predicts[[first(predicts)]]), NULL)) %in%
+      c("stats", adapter$packages)
+}
+
+# What is left of an adapter when nobody knows what its calls now return.
+distrust <- function(adapter) {
+  meaning <- if (adapter$meaning == "class") "class" else "unknown"
+  replace(adapter, c("meaning", "independent"), list(meaning, FALSE))
+}

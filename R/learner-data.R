@@ -1,0 +1,23 @@
+# What a learner is trained on: the columns of `X` outside the positions `reserved`, the outcome
+# `y`, an `offset` or NULL, and a `seed`. Rows without an outcome cannot be learnt from, and leave.
+new_training <- function(X, y, reserved, seed, offset = NULL) {
+  rows <- if (!is.null(y)) which(has_values(y) & has_values(offset %||% TRUE))
+  if (!is.null(y) && length(rows) < nrow(X)) {
+    return(new_training(
+      take_rows(X, rows),
+      vctrs::vec_slice(y, rows),
+      reserved,
+      seed,
+      slice_optional(offset, rows)
+    ))
+  }
+  list(X = X, y = y, reserved = reserved, seed = seed, offset = offset)
+}
+
+feature_positions <- function(training) {
+  setdiff(seq_len(ncol(training$X)), training$reserved)
+}
+
+training_features <- function(training) {
+  take_columns(training$X, feature_positions(training))
+}

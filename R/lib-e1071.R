@@ -1,0 +1,37 @@
+#' @export
+pfi_adapter.svm <- function(estimator, ...) {
+  packages <- use_library("e1071")
+  is_classifier <- estimator$type < 2
+  classes <- if (is_classifier) estimator$levels[sort(estimator$labels)]
+  # Only classifiers have these attributes.
+  attribute <- function(name, predict) function(estimator, X) attr(predict(estimator, X), name)
+  shares <- attribute("probabilities", adapter_predict(probability = TRUE, ...))
+  decisions <- attribute("decision.values", adapter_predict(decision.values = TRUE, ...))
+  # The library orders its classes by first appearance, and favours the first.
+  sign <- if (is_classifier && estimator$labels[1] < estimator$labels[2]) -1 else 1
+  new_pfi_adapter(
+    predict = adapter_predict(...),
+    predict_proba = if (is_classifier && estimator$compprob) {
+      function(estimator, X) shares(estimator, X)[, classes]
+    },
+    decision_function = if (length(classes) == 2) {
+      function(estimator, X) sign * decisions(estimator, X)
+    },
+    meaning = if (is_classifier) {
+      "class"
+    } else if (estimator$type == 2) {
+      "unknown"
+    } else {
+      "mean"
+    },
+    classes = classes,
+    probability_hint = "Fit the model with `probability = TRUE`.",
+    inputs = if (is.null(estimator$terms)) {
+      adapter_matrix(colnames(estimator$SV), ncol(estimator$SV))
+    } else {
+      adapter_formula(estimator$terms, estimator$xlevels, rows = length(estimator$fitted))
+    },
+    outcome = estimator$terms,
+    packages = packages
+  )
+}

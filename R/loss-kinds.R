@@ -1,0 +1,69 @@
+# A loss is a list of:
+# * `name`, and `kernel`: the core's name for it, or "foreign" for one written in R.
+# * `task`: "numbers", "classes", "survival" or "any".
+# * `wants`: the meanings of prediction that it asks a model for, best first.
+# * `accepts`: all those that it can score.
+# * `is_score`: whether higher is better.
+# * `per_row`: whether it is a mean over rows, or derived from one.
+
+loss_kinds <- local({
+  kind <- function(task, wants, also = NULL, is_score = FALSE, per_row = TRUE) {
+    list(
+      task = task,
+      wants = wants,
+      accepts = c(wants, also),
+      is_score = is_score,
+      per_row = per_row
+    )
+  }
+  numbers <- function(...) {
+    kind("numbers", c("mean", "quantile", "time", "probability"), "score", ...)
+  }
+  probabilities <- kind("classes", c("probability", "mean"))
+  labels <- function(...) kind("classes", c("class", "probability"), ...)
+  ranking <- function(task, wants) kind(task, wants, is_score = TRUE, per_row = FALSE)
+  list(
+    mse = numbers(),
+    rmse = numbers(),
+    mae = numbers(),
+    r2 = numbers(is_score = TRUE),
+    pinball = numbers(),
+    poisson_deviance = numbers(),
+    gamma_deviance = numbers(),
+    log_loss = probabilities,
+    brier = probabilities,
+    error_rate = labels(),
+    accuracy = labels(is_score = TRUE),
+    balanced_accuracy = labels(is_score = TRUE),
+    auc = ranking("classes", c("probability", "score", "mean")),
+    hinge = kind("classes", "score"),
+    c_index = ranking("survival", c("risk", "time"))
+  )
+})
+
+builtin_loss <- function(
+  kernel,
+  quantile = NULL,
+  name = paste(c(kernel, quantile), collapse = "_"),
+  like = kernel
+) {
+  level <- if (kernel == "pinball") quantile %||% 0.5
+  c(list(name = name, kernel = kernel, quantile = level), loss_kinds[[like]])
+}
+
+# `score` is `function(y, prediction, weights)`, and `kind` has the fields of one of `loss_kinds`.
+# With `by_levels`, it gets factors and probabilities in the level order of the user's `y`.
+foreign_loss <- function(
+  name,
+  score,
+  kind,
+  is_score = FALSE,
+  takes_weights = TRUE,
+  by_levels = FALSE
+) {
+  c(
+    list(name = name, kernel = "foreign", score = score, is_score = is_score),
+    kind[c("task", "wants", "accepts")],
+    list(takes_weights = takes_weights, by_levels = by_levels)
+  )
+}

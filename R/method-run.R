@@ -1,0 +1,125 @@
+# Fits and scores any method. The verbs and the one-call functions are thin layers over these.
+
+# `arguments` holds the per-row ones. The columns that they name, and those at positions
+# `reserved`, are not features.
+fit_method <- function(object, X, y, arguments = list(), reserved = integer()) {
+  trains <- !is.null(object$learner)
+  declared <- if (trains) {
+    learner_outcome(object$learner, X)
+  } else {
+    bind_model(object$estimator, object$method)$adapter$outcome
+  }
+  outcome <- if (trains || !is.null(y)) {
+    resolve_outcome(y, X, declared)
+  } else {
+    list(columns = outcome_columns(declared, X))
+  }
+  arguments <- row_arguments(arguments, X)
+  reserved <- unique(c(outcome$columns, arguments$columns, reserved))
+  object$recorded <- record_columns(take_columns(X, setdiff(seq_len(ncol(X)), reserved)))
+  fit_parts <- method_traits(object)$fit_parts
+  if (!trains && is.null(fit_parts)) {
+    return(object)
+  }
+  seed <- resolve_seed(object$random_state)
+  withr::local_preserve_seed()
+  offset <- check_offset(arguments$values$offset)
+  training <- new_training(X, if (trains) outcome$values, reserved, seed, offset)
+  if (trains) {
+    object["estimator"] <- list(train_learner(object$learner, training))
+  }
+  if (!is.null(fit_parts)) {
+    object$features_groups <- named_groups(object$features_groups, X)
+    parts <- fit_parts(object, training)
+    object[names(parts)] <- parts
+  }
+  object
+}
+
+# What is fitted for a group belongs to its columns, wherever later data have them.
+named_groups <- function(groups, X) {
+  if (!is.list(groups)) {
+    return(groups)
+  }
+  names <- column_names(X)
+  lapply(resolve_groups(groups, names), function(group) names[group])
+}
+
+# The fitted model's `view` of the training data, with the `positions` and `members` of the groups.
+training_groups <- function(object, training) {
+  model <- bind_model(object$estimator, object$method, object$recorded)
+  # No prediction is made, so any offset will do.
+  offset <- if (!is.null(model$adapter$offset)) numeric(nrow(training$X))
+  view <- align_view(model, training$X, training$reserved, offset)
+  c(list(view = view), locate_groups(object$features_groups, training$X, view))
+}
+
+# `arguments` are those of `importance()` after `y`.
+score_method <- function(object, X, y, arguments) {
+  if (needs_fit(object)) {
+    stop_pfi("unfitted", "Call {.fn fit} on this {object$name} before {.fn importance}.")
+  }
+  traits <- method_traits(object)
+  given <- names(Filter(function(value) !is.null(value) && !isFALSE(value), arguments))
+  refused <- intersect(given, traits$refuses)
+  if (length(refused) > 0) {
+    stop_pfi("argument", "{.fn {object$name}} does not take {.arg {refused}}.")
+  }
+  seed <- resolve_seed(object$random_state)
+  withr::local_preserve_seed()
+  traits$measure(object, rlang::inject(new_request(X, seed, y, !!!arguments)))
+}
+
+scoring_argument_names <- function() {
+  setdiff(names(formals(new_request)), c("X", "seed", "y"))
+}
+
+fit_and_score <- function(object, X, y, arguments) {
+  fitted <- fit_method(object, X, y, arguments[intersect(row_argument_names, names(arguments))])
+  score_method(fitted, X, y, arguments)
+}
+
+# Shares `...` out between a method's `constructor` and `importance()`.
+in_one_call <- function(constructor, estimator, X, y, ...) {
+  names <- ...names() %||% character(...length())
+  # The loss and the method may go by position.
+  check_names(
+    names[nzchar(names)],
+    c(names(formals(constructor)), "X", "y", scoring_argument_names())
+  )
+  arguments <- list(...)
+  for_scoring <- names %in% scoring_argument_names()
+  build <- function(...) constructor(estimator, ...)
+  object <- do.call(build, arguments[!for_scoring], quote = TRUE)
+  check_data(X)
+  run <- if (needs_fit(object)) fit_and_score else score_method
+  run(object, X, y, arguments[for_scoring])
+}
+
+# The result of perturbing a `problem`. `...` goes to `new_info()`.
+measure_perturbed <- function(object, problem, request, draws = NULL, ...) {
+  losses <- all_losses(problem$scorings)$losses
+  test <- object$statistical_test
+  plan <- new_plan(
+    problem$sample,
+    request,
+    object$n_permutations,
+    test,
+    losses,
+    length(problem$groups)
+  )
+  ran <- run_engines(problem, plan, object[c("engine", "n_jobs")], draws)
+  classes <- target_classes(problem$scorings[[1]]$target)
+  sample_result(
+    names(draws$members %||% problem$groups),
+    ran$parts,
+    losses,
+    problem$sample,
+    plan,
+    classes,
+    test,
+    method = object$name,
+    engine_reason = ran$reason,
+    ...
+  )
+}

@@ -1,0 +1,238 @@
+//! The losses against their definitions, with every pair of rows counted one by one.
+
+mod common;
+
+use common::{assert_close, baseline, config, influences, loss, mean_loss, weights};
+use pfi_core::loss::{Loss, Measure, RowLoss, Scorer, Summary, Survival};
+use proptest::collection::vec;
+use proptest::prelude::*;
+
+/// Few distinct values, so that many tie. The two zeros are equal too.
+fn score() -> impl Strategy<Value = f64> {
+    prop_oneof![3 => (-2..3).prop_map(f64::from), 1 => Just(-0.0), 2 => -2.0..2.0]
+}
+
+fn credit(higher: f64, lower: f64) -> f64 {
+    f64::from(higher > lower) + f64::from(higher == lower) / 2.0
+}
+
+/// The weighted mean of `outcome` over the ordered pairs of rows that have one.
+fn over_pairs(weights: &[f64], outcome: impl Fn(usize, usize) -> Option<f64>) -> f64 {
+    let (mut won, mut played) = (0.0, 0.0);
+    for (first, first_weight) in weights.iter().enumerate() {
+        for (second, second_weight) in weights.iter().enumerate() {
+            if let Some(outcome) = outcome(first, second) {
+                won += first_weight * second_weight * outcome;
+                played += first_weight * second_weight;
+            }
+        }
+    }
+    won / played
+}
+
+fn auc(truth: &[f64], scores: &[f64], weights: &[f64], positive: f64, negative: f64) -> f64 {
+    over_pairs(weights, |a, b| {
+        (truth[a] == positive && truth[b] == negative).then(|| credit(scores[a], scores[b]))
+    })
+}
+
+/// Checks a ranking loss, and that its per-row values carry each row's influence on it.
+#[track_caller]
+fn assert_ranking(
+    loss: Loss,
+    weights: Option<&[f64]>,
+    predictions: &[f64],
+    definition: impl Fn(&[f64]) -> f64,
+) {
+    let rows = loss.truth.len();
+    let statistic = |masses: &[f64]| {
+        let weight = |row: usize| masses[row] * weights.map_or(1.0, |weights| weights[row]);
+        definition(&(0..rows).map(weight).collect::<Vec<_>>())
+    };
+    let expected = statistic(&vec![1.0; rows]);
+    let actual = baseline(loss, weights, predictions);
+    assert_close(&[actual.scorer.report(actual.mean)], &[expected]);
+    let values: Vec<f64> = influences(rows, statistic).iter().map(|own| -expected - own).collect();
+    assert_close(&actual.values, &values);
+}
+
+/// Classes, `outputs` scores for each row, and weights. The first two rows differ in class.
+fn classified(
+    classes: u8,
+    outputs: usize,
+) -> impl Strategy<Value = (Vec<f64>, Vec<f64>, Option<Vec<f64>>)> {
+    (2..25usize).prop_flat_map(move |rows| {
+        let truth = vec((0..classes).prop_map(f64::from), rows).prop_map(move |mut truth| {
+            truth[1] = (truth[0] + 1.0) % f64::from(classes);
+            truth
+        });
+        (truth, vec(score(), rows * outputs), weights(rows, 2))
+    })
+}
+
+/// A row's time, event, stratum and prediction.
+type Subject = (u8, bool, i32, f64);
+
+/// Subjects and their weights. The first two are comparable.
+fn followed() -> impl Strategy<Value = (Vec<Subject>, Option<Vec<f64>>)> {
+    (2..30usize).prop_flat_map(|rows| {
+        let cases = vec((0..6u8, any::<bool>(), -1..2, score()), rows).prop_map(|mut cases| {
+            cases[0].1 = true;
+            (cases[1].0, cases[1].2) = (cases[0].0 + 1, cases[0].2);
+            cases
+        });
+        (cases, weights(rows, 2))
+    })
+}
+
+proptest! {
+    #![proptest_config(config(128))]
+
+    #[test]
+    fn auc_counts_ordered_pairs((truth, scores, weights) in classified(2, 1)) {
+        let loss = loss(Measure::Auc, Summary::Negated, &truth);
+        assert_ranking(loss, weights.as_deref(), &scores, |weights| auc(&truth, &scores, weights, 1.0, 0.0));
+    }
+
+    #[test]
+    fn auc_averages_over_the_pairs_of_classes_present((truth, scores, weights) in classified(4, 4)) {
+        let rows = truth.len();
+        let loss = Loss { outputs: 0..4, ..loss(Measure::Auc, Summary::Negated, &truth) };
+        assert_ranking(loss, weights.as_deref(), &scores, |weights| {
+            let pairs = (0..4).flat_map(|a| (0..4).map(move |b| (a, b))).filter(|(a, b)| a != b);
+            let areas = pairs.map(|(a, b)| auc(&truth, &scores[a * rows..], weights, a as f64, b as f64));
+            common::mean(areas.filter(|area| !area.is_nan()))
+        });
+    }
+
+    #[test]
+    fn concordance_counts_comparable_pairs(
+        (cases, weights) in followed(), stratified in any::<bool>(), predicts_time in any::<bool>()
+    ) {
+        let times: Vec<f64> = cases.iter().map(|case| f64::from(case.0)).collect();
+        let events: Vec<f64> = cases.iter().map(|case| f64::from(case.1)).collect();
+        let strata: Vec<i32> = cases.iter().map(|case| case.2).collect();
+        let predictions: Vec<f64> = cases.iter().map(|case| case.3).collect();
+        let survival = Survival { events: &events, strata: stratified.then_some(&strata), predicts_time };
+        let risk = |row: usize| if predicts_time { -predictions[row] } else { predictions[row] };
+        let outcome = |a: usize, b: usize| {
+            let outlives = times[b] > times[a] || (times[b] == times[a] && events[b] == 0.0);
+            let together = !stratified || strata[a] == strata[b];
+            (events[a] == 1.0 && outlives && together).then(|| credit(risk(a), risk(b)))
+        };
+        let loss = loss(Measure::Concordance(survival), Summary::Negated, &times);
+        assert_ranking(loss, weights.as_deref(), &predictions, |weights| over_pairs(weights, outcome));
+    }
+}
+
+#[test]
+fn a_ranking_without_pairs_is_not_a_number() {
+    let survival = Survival { events: &[0.0; 3], strata: None, predicts_time: false };
+    let undefined = |measure, truth| {
+        baseline(loss(measure, Summary::Negated, truth), None, &[0.1, 0.5, 0.3]).mean.is_nan()
+    };
+    assert!(undefined(Measure::Concordance(survival), &[1.0, 2.0, 3.0]));
+    assert!(undefined(Measure::Auc, &[1.0; 3]));
+}
+
+fn values(kind: RowLoss, truth: &[f64], predictions: &[f64]) -> Vec<f64> {
+    let outputs = 0..predictions.len() / truth.len();
+    baseline(Loss { outputs, ..mean_loss(kind, truth) }, None, predictions).values
+}
+
+#[test]
+fn regression_losses_follow_their_formulas() {
+    let of = |kind| values(kind, &[1.0, 4.0, 2.0], &[4.0, 2.0, 2.0]);
+    let (ln_2, ln_4) = (2f64.ln(), 4f64.ln());
+    assert_close(&of(RowLoss::Squared), &[9.0, 4.0, 0.0]);
+    assert_close(&of(RowLoss::Absolute), &[3.0, 2.0, 0.0]);
+    assert_close(&of(RowLoss::Pinball { quantile: 0.9 }), &[0.3, 1.8, 0.0]);
+    assert_close(&of(RowLoss::Poisson), &[6.0 - 2.0 * ln_4, 8.0 * ln_2 - 4.0, 0.0]);
+    assert_close(&of(RowLoss::Gamma), &[2.0 * ln_4 - 1.5, 2.0 - 2.0 * ln_2, 0.0]);
+}
+
+#[test]
+fn deviances_are_not_finite_outside_their_domain() {
+    assert_close(&values(RowLoss::Poisson, &[0.0, 0.0], &[0.0, 1.5]), &[0.0, 3.0]);
+    let poisson = values(RowLoss::Poisson, &[0.0, 2.0, 2.0], &[-1.0, -1.0, 0.0]);
+    let gamma = values(RowLoss::Gamma, &[2.0, 2.0], &[-1.0, 0.0]);
+    assert!(poisson.iter().chain(&gamma).all(|value| !value.is_finite()), "{poisson:?} {gamma:?}");
+}
+
+#[test]
+fn two_classes_score_alike_from_one_output_or_two() {
+    let truth = [1.0, 0.0, 0.0, 1.0];
+    let both = [0.2, 0.3, 0.5, 0.5, 0.8, 0.7, 0.5, 0.5];
+    let cases = [
+        (RowLoss::Log, [0.8, 0.3, 0.5, 0.5].map(|p: f64| -p.ln())),
+        (RowLoss::Brier, [0.04, 0.49, 0.25, 0.25]),
+        (RowLoss::Shortfall, [0.04, 0.49, 0.25, 0.25]),
+        (RowLoss::WrongTopClass, [0.0, 1.0, 0.0, 1.0]),
+    ];
+    for (kind, expected) in cases {
+        assert_close(&values(kind, &truth, &both), &expected);
+        assert_close(&values(kind, &truth, &both[4..]), &expected);
+    }
+    assert_close(&values(RowLoss::Hinge, &truth, &[2.0, 0.5, -0.25, -1.0]), &[0.0, 1.5, 0.75, 2.0]);
+}
+
+#[test]
+fn several_classes_follow_their_formulas() {
+    // The rows are (0.5, 0.3, 0.2) and (0.1, 0.6, 0.3).
+    let of = |kind| values(kind, &[0.0, 2.0], &[0.5, 0.1, 0.3, 0.6, 0.2, 0.3]);
+    assert_close(&of(RowLoss::Log), &[-0.5f64.ln(), -0.3f64.ln()]);
+    assert_close(&of(RowLoss::Brier), &[0.19, 0.43]);
+    assert_close(&of(RowLoss::Shortfall), &[0.25, 0.49]);
+    assert_close(&of(RowLoss::WrongTopClass), &[0.0, 1.0]);
+    assert_close(&of(RowLoss::Hinge), &[0.8, 1.3]);
+    assert_close(&values(RowLoss::WrongLabel, &[0.0, 2.0], &[2.0, 2.0]), &[1.0, 0.0]);
+}
+
+#[test]
+fn a_certain_mistake_has_a_finite_log_loss() {
+    assert_close(&values(RowLoss::Log, &[1.0, 0.0], &[0.0, 1.0]), &[-f64::EPSILON.ln(); 2]);
+}
+
+#[test]
+fn rounding_does_not_pick_the_class() {
+    let both = [0.5 - 1e-14, 0.5 - 1e-9, 0.5 + 1e-14, 0.5 + 1e-9];
+    assert_eq!(values(RowLoss::WrongTopClass, &[0.0; 2], &both), [0.0, 1.0]);
+    assert_eq!(values(RowLoss::WrongTopClass, &[0.0; 2], &both[2..]), [0.0, 1.0]);
+}
+
+#[test]
+fn summaries_report_the_weighted_metric() {
+    let report = |kind, summary, predictions: &[f64]| {
+        let loss = loss(Measure::Row(kind), summary, &[0.0, 0.0, 2.0, 2.0]);
+        let scored = baseline(loss, Some(&[1.0, 3.0, 2.0, 10.0]), predictions);
+        [scored.scorer.report(scored.mean)]
+    };
+    let (numbers, labels) = ([1.0, 0.0, 0.0, 2.0], [2.0, 0.0, 0.0, 2.0]);
+    assert_close(&report(RowLoss::Squared, Summary::Mean, &numbers), &[9.0 / 16.0]);
+    assert_close(&report(RowLoss::Squared, Summary::Root, &numbers), &[0.75]);
+    // The weighted mean is 1.5, and the squares around it add up to 12.
+    assert_close(&report(RowLoss::Squared, Summary::Explained, &numbers), &[1.0 - 9.0 / 12.0]);
+    assert_close(&report(RowLoss::WrongLabel, Summary::Complement, &labels), &[13.0 / 16.0]);
+    let recalls = 3.0 / 4.0 + 10.0 / 12.0;
+    assert_close(&report(RowLoss::WrongLabel, Summary::Balanced, &labels), &[recalls / 2.0]);
+}
+
+#[test]
+fn a_loss_reads_its_own_outputs_and_rows() {
+    let loss = Loss { outputs: 1..2, ..mean_loss(RowLoss::Absolute, &[1.0, 2.0, 4.0]) };
+    let mut values = [0.0; 2];
+    Scorer::new(loss, 3, None).score(1..3, &[0.0, 0.0, 10.0, 20.0, 0.0, 0.0], &mut values);
+    assert_eq!(values, [8.0, 16.0]);
+}
+
+#[test]
+fn the_hosts_answer_is_weighted_only_if_it_is_by_row() {
+    let adopted = |per_row, summary, answer: &[f64]| {
+        let loss = loss(Measure::Foreign { per_row }, summary, &[0.0; 2]);
+        let (scorer, mut values) = (Scorer::new(loss, 2, Some(&[1.0, 3.0])), [0.0; 2]);
+        scorer.adopt(answer, &mut values);
+        (values, scorer.weights().is_some(), scorer.report(scorer.mean(&values)))
+    };
+    assert_eq!(adopted(true, Summary::Mean, &[2.0, 6.0]), ([2.0, 6.0], true, 5.0));
+    assert_eq!(adopted(false, Summary::Negated, &[0.5]), ([-0.5, -0.5], false, 0.5));
+}

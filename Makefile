@@ -35,6 +35,7 @@ lint: $(PYTHON_ENV)/lint
 	$(R) cargo clippy --locked --quiet --all-targets --manifest-path src/rust/Cargo.toml -- -D warnings
 	$(R) air format --check .
 	$(R) Rscript dev/lint.R
+	$(R) Rscript dev/layers.R
 	$(PYTHON_ENV)/bin/ruff check dev bench
 	$(PYTHON_ENV)/bin/ruff format --check dev bench
 	$(PYTHON_ENV)/bin/mypy --config-file dev/mypy.ini dev bench

@@ -5,6 +5,10 @@
 # In standard errors: chance alone gets this far once in 30,000 times.
 clearly <- 4
 
+is_clearly_positive <- function(values) {
+  stats::pt(z_score(values), length(values) - 1) > stats::pnorm(clearly)
+}
+
 # What is wrong with the `baseline` of a `target`: "constant", "chance" or NULL.
 # `calibrated` says that a loss takes probabilities at face value.
 baseline_fault <- function(target, baseline, calibrated) {
@@ -23,22 +27,28 @@ baseline_fault <- function(target, baseline, calibrated) {
 }
 
 number_fault <- function(y, predicted, quantile) {
+  residuals <- y - predicted
+  squares <- residuals^2 - (y - mean(y))^2
+  if (all(y == y[1]) || (is.na(quantile) && mean(squares) <= 0)) {
+    return(NULL)
+  }
+  centred <- function(values) rank(values) - (length(values) + 1) / 2
+  agreement <- centred(y) * centred(predicted)
+  if (is_clearly_positive(-agreement)) {
+    return("chance")
+  }
   error <- function(residual) {
     if (is.na(quantile)) abs(residual) else residual * (quantile - (residual < 0))
   }
-  if (is.na(quantile) && mean((y - predicted)^2) <= mean((y - mean(y))^2)) {
-    return(NULL)
-  }
-  own <- error(y - predicted)
+  own <- error(residuals)
   constant <- error(y - if (is.na(quantile)) mean(y) else stats::quantile(y, quantile))
-  centred <- function(values) rank(values) - (length(values) + 1) / 2
-  agreement <- z_score(centred(y) * centred(predicted))
-  if (agreement < -clearly) {
-    return("chance")
-  }
-  # A model that ranks well and still loses to a constant is on another scale.
-  is_far <- mean(own) > 1.5 * mean(constant) || (is.na(quantile) && agreement > clearly)
-  if (is_far && z_score(own - constant) > clearly && stats::sd(y) > 0) "constant"
+  is_far <- mean(own) > 1.5 * mean(constant) && is_clearly_positive(own - constant)
+  # A skewed outcome hides the distance. But a model that ranks well, and yet is so biased that it
+  # loses to a constant, is on another scale.
+  is_rescaled <- is.na(quantile) &&
+    is_clearly_positive(agreement) &&
+    any(vapply(list(residuals, -residuals, squares), is_clearly_positive, logical(1)))
+  if (is_far || is_rescaled) "constant"
 }
 
 class_fault <- function(target, truth, predicted, calibrated) {
@@ -49,13 +59,13 @@ class_fault <- function(target, truth, predicted, calibrated) {
   }
   is_own <- outer(truth, seq_along(classes) - 1, "==")
   centred <- function(values) values - rep(colMeans(values), each = nrow(values))
-  if (z_score(rowSums(centred(is_own) * centred(shares))) < -clearly) {
+  if (is_clearly_positive(-rowSums(centred(is_own) * centred(shares)))) {
     return("chance")
   }
   own <- rowSums((is_own - shares)^2)
   constant <- rowSums(centred(is_own)^2)
   is_far <- calibrated && mean(constant) > 0 && mean(own) > 2.25 * mean(constant)
-  if (is_far && z_score(own - constant) > clearly) "constant"
+  if (is_far && is_clearly_positive(own - constant)) "constant"
 }
 
 survival_fault <- function(target, times, predicted, rows) {

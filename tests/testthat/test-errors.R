@@ -79,3 +79,50 @@ test_that("a call past a limit is refused at once, naming the argument", {
     "n_permutations"
   )
 })
+
+test_that("errors blame the call that the user typed", {
+  blamed <- function(code) rlang::call_name(conditionCall(rlang::catch_cnd(code, "error")))
+  # Functions defined here would count as pfi's own.
+  typed <- function(code) {
+    blamed(eval(
+      substitute(code),
+      list(model = model, data = data, learner = linear_learner),
+      globalenv()
+    ))
+  }
+  expect_identical(typed(pfi::pfi_importance(model, data[-1])), "pfi_importance")
+  expect_identical(typed(pfi::cfi_importance(model, data, n_permutations = 0)), "cfi_importance")
+  expect_identical(typed(pfi::importance(pfi::PFI(model, "mes"), data)), "PFI")
+  expect_identical(typed(pfi::PFI(model) |> pfi::fit(data, "z") |> pfi::importance(data)), "fit")
+  expect_identical(
+    typed(pfi::fit_importance(pfi::PFI(model), data, weights = -data$b)),
+    "fit_importance"
+  )
+  expect_identical(
+    typed(pfi::importance_cv(pfi::PFI(learner, "auc"), data[c(1, 6)], "y")),
+    "importance_cv"
+  )
+  expect_identical(typed(pfi::tidy(pfi::pfi_importance(model, data), conf.level = 2)), "tidy")
+  expect_identical(typed(print(pfi::pfi_importance(model, data), n = 0)), "print")
+  expect_identical(typed(pfi::log_loss(1:2, c(NA, 1))), "log_loss")
+})
+
+test_that("common mistakes are told what to do", {
+  needs("ranger", "glmnet")
+  votes <- ranger::ranger(two ~ a, data, num.trees = 5)
+  X <- numeric_part(data)
+  exposed <- glmnet::glmnet(X, data$count, "poisson", offset = log(data$b), lambda = 0.1)
+  expect_snapshot(error = TRUE, {
+    pfi_importance(model, data, nsim = 10)
+    pfi_importance(model, data, metric = "rmse", seed = 1)
+    pfi_importance(model, train = data)
+    PFI(model, B = 10)
+    importance(PFI(model), data, wieghts = "b")
+    fit_importance(PFI(model), data, keep_row = TRUE)
+    PFI(model, loss = "logloss")
+    model_options(votes, num.tree = 2)
+    pfi_importance(votes, data, loss = "auc")
+    pfi_importance(exposed, X, data$count)
+    pfi_importance(lm(log(b) ~ a, data), data, "b")
+  })
+})

@@ -16,6 +16,18 @@ test_that("objects and results saved in every format open whole", {
   }
 })
 
+test_that("format 1's options, learnt samplers, engines and scales are migrated", {
+  needs("glmnet")
+  stored <- readRDS(test_path("fixtures", "format-1-options.rds"))
+  for (name in names(stored$methods)) {
+    again <- importance(stored$methods[[name]], stored$data, "mpg")
+    expect_equal(again$importance, stored$results[[name]]$importance)
+  }
+  expect_equal(lapply(stored$results, glance), stored$runs)
+  expect_equal(as.data.frame(as_sobol(stored$results$sampler)), as.data.frame(stored$results$sobol))
+  expect_error(as_sobol(stored$results$sobol), class = "pfi_error_argument")
+})
+
 test_that("an object from a later format is refused", {
   method <- PFI(lm(mpg ~ wt, mtcars))
   method$format <- format_version + 1L

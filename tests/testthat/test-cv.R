@@ -64,3 +64,37 @@ test_that("every method with a learner can be cross-validated, and no other", {
   expect_error(importance_cv(PFI(lm(y ~ a, data)), data), "learner", class = "pfi_error_learner")
   expect_error(importance_cv(PFI(linear_learner), data, "y", 1), "cv", class = "pfi_error_argument")
 })
+
+test_that("the baseline, the Monte Carlo error and a test's sample come from all folds", {
+  labels <- rep(1:3, c(30, 50, 70))
+  seen <- list()
+  spy <- function(values) {
+    seen[[length(seen) + 1]] <<- values
+    0.5
+  }
+  method <- PFI(linear_learner, n_permutations = 4, random_state = 10, statistical_test = spy)
+  result <- importance_cv(method, data, "y", labels)
+  folds <- lapply(1:3, function(fold) {
+    model <- lm(y ~ ., data[labels != fold, ])
+    pfi_importance(model, data[labels == fold, ], n_permutations = 4, random_state = 10 + fold)
+  })
+  expect_equal(baseline_loss(result), mean(sapply(folds, baseline_loss)))
+  expect_equal(glance(result)$constant, mean(sapply(folds, function(fold) glance(fold)$constant)))
+  expect_equal(result$mc_error, sqrt(rowSums(sapply(folds, `[[`, "mc_error")^2)) / 3)
+  expect_equal(sapply(seen, mean), result$importance)
+  expect_equal(sapply(seen, sd) / sqrt(3), result$std_error)
+})
+
+test_that("folds of whole groups are as even as the groups allow", {
+  subject <- rep(1:8, c(50, 30, 20, 20, 10, 10, 5, 5))
+  for (seed in 1:3) {
+    result <- importance_cv(
+      PFI(linear_learner, random_state = seed),
+      data,
+      "y",
+      3,
+      cv_groups = subject
+    )
+    expect_identical(lengths(lapply(cv_folds(result), `[[`, "test")), rep(50L, 3))
+  }
+})

@@ -162,3 +162,34 @@ test_that("dependence is found, straight or curved, among numbers and factors", 
   expect_identical(cluster_features(X[1]), list(x1 = "x1"))
   expect_lt(median(feature_dependence(matrix(rnorm(30 * 100), 30))$r_squared), 0.1)
 })
+
+test_that("Holm's procedure steps down where Bonferroni's stops", {
+  p <- c(a = 0.001, b = 0.04, k = 0.02)
+  calls <- 0
+  result <- pfi_importance(model, test, statistical_test = function(values) {
+    p[[calls <<- calls + 1]]
+  })
+  expect_identical(fwer_selection(result, 0.05), c(a = TRUE, b = FALSE, k = FALSE))
+  expect_identical(fwer_selection(result, 0.05, "holm"), c(a = TRUE, b = TRUE, k = TRUE))
+  expect_identical(fwer_selection(result, 0.035, "holm"), c(a = TRUE, b = FALSE, k = FALSE))
+})
+
+test_that("as_sobol() rescales the details too, each outcome by its own variance", {
+  both <- lm(cbind(y, count) ~ a + b, train)
+  result <- importance(fit(CFI(both, n_permutations = 3), train), test, keep_rows = TRUE)
+  index <- as_sobol(result[4:2, ])
+  variances <- c(y = var(test$y), count = var(test$count)) * 59 / 60
+  for (breakdown in list(importance_by_permutation, importance_by_row, as.data.frame)) {
+    before <- breakdown(result[4:2, ])
+    expect_equal(
+      breakdown(index)$importance,
+      before$importance / 2 / unname(variances[before$output])
+    )
+  }
+  expect_equal(index$mc_error / index$importance, (result$mc_error / result$importance)[4:2])
+  folds <- importance_cv(LOCO(linear_learner), train[c("a", "b", "y")], "y")
+  expect_equal(
+    importance_by_fold(as_sobol(folds))$importance,
+    importance_by_fold(folds)$importance / glance(folds)$constant
+  )
+})

@@ -133,3 +133,73 @@ test_that("a loss and a method that do not fit are an error naming both", {
     class = "pfi_error_method"
   )
 })
+
+test_that("no result depends on the other losses", {
+  needs("randomForest", "yardstick", "ranger")
+  withr::local_seed(1)
+  agree <- function(model, y, losses) {
+    score <- function(loss) {
+      pfi_importance(model, test, y, loss = loss, n_permutations = 3, random_state = 1)
+    }
+    together <- score(losses)
+    for (position in seq_along(losses)) {
+      alone <- score(losses[position])
+      expect_equal(
+        as.list(together[together$loss == alone$loss[1], ]),
+        as.list(alone),
+        ignore_attr = TRUE
+      )
+      expect_equal(baseline_loss(together)[[position]], baseline_loss(alone))
+    }
+  }
+  class_of <- function(y, prediction) as.character(y) != as.character(prediction)
+  forest <- randomForest::randomForest(two ~ a + f, train, ntree = 21, cutoff = c(0.9, 0.1))
+  agree(forest, test$two, list("auc", "accuracy", class_of, "brier", yardstick::sens))
+  coded <- as.integer(test$two) - 1
+  squared <- function(y, prediction) (y - prediction)^2
+  agree(
+    glm(two ~ a + f, binomial, train),
+    test$two,
+    list("hinge", "log_loss", own = function(y, p) p)
+  )
+  agree(glm(I(two == "yes") ~ a + f, binomial, train), coded, list("mse", "auc", squared))
+  agree(lm(I(two == "yes") ~ a + f, train), coded, list("auc", "mse", squared))
+  quantiles <- ranger::ranger(y ~ a + f, train, num.trees = 9, quantreg = TRUE)
+  agree(quantiles, test$y, list(pinball_loss(0.9), "mse", pinball_loss(0.1)))
+})
+
+test_that("yardstick's event is the first level of y, or the one that a tweak names", {
+  needs("yardstick", "nnet")
+  model <- glm(two ~ a + f, binomial, train)
+  yes <- predict(model, test, type = "response")
+  baseline <- function(y, loss) {
+    baseline_loss(pfi_importance(model, test, y, loss = loss, n_permutations = 1))
+  }
+  second <- yardstick::metric_tweak("second", yardstick::pr_auc, event_level = "second")
+  expected <- yardstick::pr_auc_vec(test$two, yes, event_level = "second")
+  expect_equal(baseline(test$two, second), expected)
+  expect_equal(baseline(rotate_levels(test$two), yardstick::pr_auc), expected)
+  expect_equal(baseline(test$two, yardstick::pr_auc), yardstick::pr_auc_vec(test$two, 1 - yes))
+  expect_named(
+    baseline(test$two, yardstick::metric_set(second, yardstick::sens)),
+    c("second", "sens")
+  )
+  chosen <- factor(ifelse(yes > 0.5, "yes", "no"), c("yes", "no"))
+  expect_equal(
+    baseline(rotate_levels(test$two), yardstick::sens),
+    yardstick::sens_vec(rotate_levels(test$two), chosen)
+  )
+
+  three <- nnet::multinom(three ~ a + f, train, trace = FALSE)
+  rotated <- rotate_levels(test$three)
+  expect_equal(
+    baseline_loss(pfi_importance(
+      three,
+      test,
+      rotated,
+      loss = yardstick::pr_auc,
+      n_permutations = 1
+    )),
+    yardstick::pr_auc_vec(rotated, predict(three, test, "probs")[, levels(rotated)])
+  )
+})

@@ -18,6 +18,8 @@ reference:
     contents: [feature_dependence]
   - title: Models, losses and settings
     contents: [pfi_adapter, losses, pfi-package]
+  - title: Adding a model
+    contents: [new_pfi_adapter, adapter_inputs, wrap_adapter, native_additive]
 
 articles:
   - title: Guides

@@ -1,6 +1,6 @@
 //! A damaged model is an error or a forest that can be swept; it never panics.
 //!
-//! `dev/dumps.R` writes the dumps.
+//! `dev/dumps.R` and `dev/dumps-xgboost-1.7.R` write the dumps.
 
 mod common;
 
@@ -27,6 +27,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
 const XGBOOST: &str = include_str!("dumps/xgboost.json");
+const OLD_XGBOOST: &str = include_str!("dumps/xgboost-1.7.json");
 const LIGHTGBM: &str = include_str!("dumps/lightgbm.txt");
 const COLUMNS: usize = 3;
 const NUMBERS: [&str; 10] =
@@ -90,6 +91,19 @@ fn the_intact_dumps_are_scored() {
     assert_eq!(score(lightgbm::import(LIGHTGBM, COLUMNS)), Ok(()));
 }
 
+#[test]
+fn an_old_xgboost_dump_gives_the_margins_of_its_best_round() {
+    let numbers = |line: &str| line.split(' ').map(|word| word.parse().unwrap()).collect();
+    let rows: Vec<Vec<f64>> = include_str!("dumps/xgboost-1.7.txt").lines().map(numbers).collect();
+    let forest = xgboost::import(OLD_XGBOOST.as_bytes(), COLUMNS).unwrap();
+    let margins = forest.predict(rows.len(), |row, column| rows[row][column]);
+    assert_eq!(margins.len(), 60);
+    for (position, margin) in margins.iter().enumerate() {
+        let frozen = rows[position % rows.len()][COLUMNS + position / rows.len()];
+        assert!((margin - frozen).abs() < 1e-6, "{margin} is not {frozen}");
+    }
+}
+
 fn is_not_internal(outcome: Result<()>) -> bool {
     !matches!(outcome, Err(pfi_core::Error::Internal(_) | pfi_core::Error::Stopped))
 }
@@ -101,6 +115,11 @@ proptest! {
     fn mutated_dumps_never_panic(json in mutated(XGBOOST), text in mutated(LIGHTGBM)) {
         prop_assert!(is_not_internal(score(xgboost::import(json.as_bytes(), COLUMNS))));
         prop_assert!(is_not_internal(score(lightgbm::import(&text, COLUMNS))));
+    }
+
+    #[test]
+    fn mutated_old_dumps_never_panic(json in mutated(OLD_XGBOOST)) {
+        prop_assert!(is_not_internal(score(xgboost::import(json.as_bytes(), COLUMNS))));
     }
 
     #[test]

@@ -27,7 +27,7 @@ struct Attributes {
 
 #[derive(Deserialize)]
 struct Parameters {
-    /// An array, inside a string.
+    /// A number or an array, inside a string.
     base_score: String,
     num_class: String,
     num_target: String,
@@ -52,9 +52,29 @@ struct Booster {
 #[derive(Deserialize, Default)]
 #[serde(default)]
 struct Model {
+    gbtree_model_param: Option<ModelParameters>,
+    /// Where each round's trees start; absent before xgboost 2.0.
     iteration_indptr: Vec<usize>,
     tree_info: Vec<usize>,
     trees: Vec<XgboostTree>,
+}
+
+#[derive(Deserialize)]
+struct ModelParameters {
+    num_parallel_tree: String,
+}
+
+impl Model {
+    /// How many trees belong to the first `rounds` rounds.
+    fn trees_in(&self, rounds: usize, scores: usize) -> Result<usize> {
+        match &self.gbtree_model_param {
+            Some(parameters) if self.iteration_indptr.is_empty() => {
+                let parallel = parse(parameters.num_parallel_tree.as_bytes())?;
+                Ok(rounds.saturating_mul(scores).saturating_mul(parallel))
+            }
+            _ => Ok(self.iteration_indptr.get(rounds).copied().unwrap_or(self.trees.len())),
+        }
+    }
 }
 
 #[derive(Deserialize)]
@@ -104,14 +124,11 @@ pub fn import(json: &[u8], columns: usize) -> Result<Forest> {
 
     // The model keeps the rounds after an early stop, but predict() leaves them out.
     let count = match &learner.attributes.best_iteration {
-        Some(best) => {
-            model.iteration_indptr.get(parse::<u32>(best.as_bytes())? as usize + 1).copied()
-        }
-        None => None,
+        Some(best) => model.trees_in(parse::<u32>(best.as_bytes())? as usize + 1, scores)?,
+        None => model.trees.len(),
     };
     let margins: Vec<f64> = margins.collect();
-    let trees =
-        model.trees.par_iter().zip(&model.tree_info).take(count.unwrap_or(usize::MAX)).enumerate();
+    let trees = model.trees.par_iter().zip(&model.tree_info).take(count).enumerate();
     let trees = trees.map(|(position, (tree, &score))| {
         let source = Source {
             columns,

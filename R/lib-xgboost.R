@@ -1,16 +1,11 @@
 #' @export
 pfi_adapter.xgb.Booster <- function(estimator, ...) {
   packages <- use_library("xgboost")
-  learner <- xgboost::xgb.config(estimator)$learner
+  booster <- read_booster(estimator)
+  learner <- booster$learner
   objective <- learner$objective$name
   parameters <- learner$learner_model_param
-  # Both interfaces go through the method for a plain booster.
-  plain <- utils::getS3method("predict", "xgb.Booster", envir = asNamespace("xgboost"))
-  predict <- function(outputmargin) {
-    own <- adapter_predict(outputmargin = outputmargin, ..., .predict = plain)
-    function(estimator, X, offset = NULL) own(estimator, X, base_margin = offset)
-  }
-  margin <- predict(TRUE)
+  margin <- booster_predict(outputmargin = TRUE, ...)
   count <- if (startsWith(objective, "binary:")) 2 else as.integer(parameters$num_class)
   labels <- attr(estimator, "metadata")$y_levels
   classes <- if (count > 1 && parameters$num_target == "1") labels %||% code_labels(count)
@@ -18,7 +13,7 @@ pfi_adapter.xgb.Booster <- function(estimator, ...) {
     switch(objective, "binary:logitraw" = "logistic", "multi:softmax" = "softmax")
   }
   response <- if (is.null(link)) {
-    predict(FALSE)
+    booster_predict(outputmargin = FALSE, ...)
   } else {
     function(...) inverse_links[[link]](margin(...))
   }
@@ -38,12 +33,12 @@ pfi_adapter.xgb.Booster <- function(estimator, ...) {
     },
     classes = classes,
     coded = is.null(labels),
-    inputs = xgboost_inputs(estimator, as.integer(parameters$num_feature)),
+    inputs = xgboost_inputs(booster, as.integer(parameters$num_feature)),
     offset = adapter_offset(needed = !is.null(attr(estimator, "call")$base_margin)),
     packages = packages,
     native = function(estimator, X, method) {
       native_trees(
-        xgboost::xgb.save.raw(estimator, "json"),
+        xgboost::xgb.save.raw(restore_booster(estimator), "json"),
         "xgboost",
         native_columns(first_code = 0, absent = NaN),
         link,
@@ -67,9 +62,9 @@ xgboost_meaning <- function(objective) {
   )
 }
 
-xgboost_inputs <- function(estimator, count) {
-  names <- xgboost::getinfo(estimator, "feature_name")
-  is_category <- xgboost::getinfo(estimator, "feature_type") == "c"
+xgboost_inputs <- function(booster, count) {
+  names <- booster$names
+  is_category <- booster$types == "c"
   if (!any(is_category) || length(names) == 0) {
     return(adapter_matrix(names, count))
   }

@@ -1,24 +1,25 @@
 # The model libraries: loading them, and the oldest version of each that the adapters can read.
 
-# DESCRIPTION states the same, which a test checks.
+# Each is the oldest that the adapters were tried on, except lightgbm: 4.0.0 is where its predict()
+# got `type`. DESCRIPTION states the same, which a test checks.
 oldest_versions <- c(
   caret = "6.0.93",
-  e1071 = "1.7.11",
-  gbm = "2.1.8",
-  glmnet = "4.1.4",
-  kernlab = "0.9.31",
+  e1071 = "1.7.9",
+  gbm = "2.1.8.1",
+  glmnet = "4.0.2",
+  kernlab = "0.9.30",
   lightgbm = "4.0.0",
-  mgcv = "1.8.40",
-  mlr3 = "0.14.0",
+  mgcv = "1.8.31",
+  mlr3 = "0.11.0",
   nnet = "7.3.17",
-  parsnip = "1.0.2",
-  randomForest = "4.7.1",
-  ranger = "0.14.1",
+  parsnip = "1.1.0",
+  randomForest = "4.6.14",
+  ranger = "0.13.1",
   recipes = "1.0.1",
-  rpart = "4.1.16",
-  survival = "3.4.0",
-  workflows = "1.1.0",
-  xgboost = "1.7.1"
+  rpart = "4.1.15",
+  survival = "3.2.3",
+  workflows = "1.1.3",
+  xgboost = "1.6.2"
 )
 
 describe_oldest_versions <- function() {
@@ -32,7 +33,7 @@ use_library <- function(package) {
   if (utils::compareVersion(chartr("-", ".", installed), oldest) < 0) {
     stop_pfi(
       "version",
-      "pfi reads models of {.pkg {package}} {oldest} or later, but version {installed} is installed.",
+      "pfi reads models of {.pkg {package}} {oldest} or later, but {installed} is installed.",
       i = "Update it, or give {.code method = function(estimator, X)}."
     )
   }

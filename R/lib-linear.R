@@ -49,7 +49,10 @@ linear_adapter <- function(estimator, ..., has_options, read = NULL) {
     outcome = adapter_outcome(terms, read = read),
     offset = offset,
     independent = is_plain && !has_options && class(estimator)[1] %in% c("lm", "glm"),
-    packages = if (inherits(estimator, c("rlm", "negbin"))) "MASS",
+    packages = c(
+      if (inherits(estimator, c("rlm", "negbin"))) "MASS",
+      if (inherits(estimator, "rms")) "rms"
+    ),
     native = linear_native
   )
 }
@@ -68,6 +71,9 @@ argument_offset <- function(estimator) {
 linear_predict <- function(...) {
   predict <- adapter_predict(...)
   function(estimator, X, offset = NULL) {
+    if (inherits(estimator, "rms") && length(term_offsets(estimator$terms)) > 0) {
+      stop_pfi("offset", "rms predicts with one offset for all rows.", i = method_hint)
+    }
     estimator$call$offset <- offset
     predict(estimator, X)
   }

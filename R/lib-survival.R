@@ -23,7 +23,7 @@ pfi_adapter.survreg <- function(estimator, ...) {
 }
 
 survival_adapter <- function(estimator, ...) {
-  packages <- use_library("survival")
+  packages <- c(use_library("survival"), if (inherits(estimator, "rms")) "rms")
   terms <- estimator$terms
   strata <- term_variables(terms)[attr(terms, "specials")$strata]
   others <- setdiff(term_variables(terms), strata)

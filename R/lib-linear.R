@@ -111,7 +111,13 @@ binomial_outcome <- function(estimator) {
 stored_response_of <- function(estimator) {
   response <- estimator$terms[[2]]
   if (is.list(estimator$data) && all(all.vars(response) %in% names(estimator$data))) {
-    return(eval(response, estimator$data, environment(estimator$terms)))
+    values <- eval(response, estimator$data, environment(estimator$terms))
+    if (is.factor(values)) {
+      # The model knows only the levels of the rows that it used.
+      rows <- rownames(estimator$data) %||% seq_along(values)
+      values <- droplevels(values[rows %in% names(estimator$residuals)])
+    }
+    return(values)
   }
   if (attr(estimator$terms, "dataClasses")[[1]] == "nmatrix.2") matrix(0, 0, 2) else estimator$y
 }

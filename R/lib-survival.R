@@ -1,11 +1,16 @@
 #' @export
 pfi_adapter.coxph <- function(estimator, ...) {
-  # The library's own centring within strata would need the training data.
-  survival_adapter(
-    estimator,
-    predict = adapter_predict(type = "risk", reference = "sample", ...),
-    decision_function = adapter_predict(type = "lp", reference = "sample", ...)
-  )
+  predict <- function(type) {
+    # The library's own centring within strata would need the training data.
+    own <- adapter_predict(type = type, reference = "sample", ...)
+    function(estimator, X) {
+      if (any(estimator$pterms == 2)) {
+        stop_pfi("model", "survival predicts without this model's sparse frailty.", i = method_hint)
+      }
+      own(estimator, X)
+    }
+  }
+  survival_adapter(estimator, predict = predict("risk"), decision_function = predict("lp"))
 }
 
 #' @export

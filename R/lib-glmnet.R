@@ -43,6 +43,7 @@ glmnet_adapter <- function(path, penalty, ...) {
     classes = classes,
     coded = is_coded,
     inputs = adapter_matrix(names, made_up = paste0("V", seq_along(names))),
+    outcome = adapter_outcome(read = glmnet_read(path)),
     offset = if (isTRUE(path$offset)) adapter_offset(),
     packages = packages,
     native = function(estimator, X, method) {
@@ -50,6 +51,15 @@ glmnet_adapter <- function(path, penalty, ...) {
       native_additive(slopes, link = family$link %||% glmnet_link(path))
     }
   )
+}
+
+# Classes may come as a column of counts for each. Of two, the second is the event.
+glmnet_read <- function(path) {
+  if (!is.null(path$classnames)) {
+    read_class_counts(path$classnames)
+  } else if (inherits(path, "lognet")) {
+    function(y, weights) read_counts(if (NCOL(y) == 2) y[, 2:1] else y, weights)
+  }
 }
 
 check_penalty <- function(path, penalty) {

@@ -130,3 +130,22 @@ read_counts <- function(y, weights) {
   trials <- rowSums(y)
   list(y = y[, 1] / trials, weights = trials * (weights %||% 1))
 }
+
+# The `read` for an outcome with a column of counts for each of `classes`. Rows that each count one
+# class become that class, and others their proportions. Both are weighted by their totals.
+read_class_counts <- function(classes) {
+  function(y, weights) {
+    if (!is.matrix(y) || ncol(y) != length(classes)) {
+      return(list(y = y, weights = weights))
+    }
+    totals <- rowSums(y)
+    shares <- y / totals
+    if (all(shares %in% c(0, 1, NA, NaN))) {
+      labels <- if (setequal(colnames(y), classes)) colnames(y) else classes
+      shares <- factor(labels[max.col(shares, "first")], classes)
+    }
+    is_counted <- any(totals != 1, na.rm = TRUE)
+    totals[is.na(totals)] <- 0
+    list(y = shares, weights = if (is_counted) totals * (weights %||% 1) else weights)
+  }
+}

@@ -2,16 +2,22 @@
 pfi_adapter.nnet <- function(estimator, ...) {
   packages <- use_library("nnet")
   raw <- adapter_predict(type = "raw", ...)
-  is_classifier <- !is.null(estimator$lev) || estimator$softmax || estimator$entropy
-  labels <- estimator$lev %||% if (estimator$softmax) colnames(estimator$fitted.values)
+  # Several outputs without softmax are separate outcomes.
+  is_classifier <- estimator$softmax || (estimator$entropy && estimator$n[3] == 1)
+  # `lev` also has the levels that training lacked, which have no output.
+  labels <- if (estimator$softmax) colnames(estimator$fitted.values) else estimator$lev
+  classes <- if (is_classifier) labels %||% code_labels(max(2, estimator$n[3]))
   new_pfi_adapter(
     predict = if (!is_classifier) raw,
     predict_proba = if (is_classifier) raw,
     meaning = if (is_classifier) "class" else "mean",
-    classes = if (is_classifier) labels %||% code_labels(max(2, estimator$n[3])),
+    classes = classes,
     coded = is.null(labels),
     inputs = nnet_inputs(estimator),
-    outcome = estimator$terms,
+    outcome = adapter_outcome(
+      estimator$terms,
+      read = if (is_classifier) read_class_counts(classes)
+    ),
     packages = packages
   )
 }
@@ -19,13 +25,22 @@ pfi_adapter.nnet <- function(estimator, ...) {
 #' @export
 pfi_adapter.multinom <- function(estimator, ...) {
   packages <- use_library("nnet")
+  classes <- if (length(estimator$lev) > 0) estimator$lev else as.character(estimator$lab)
+  has_offset <- length(term_offsets(estimator$terms)) > 0
   new_pfi_adapter(
-    predict_proba = adapter_predict(type = "probs", ...),
-    classes = if (length(estimator$lev) > 0) estimator$lev else as.character(estimator$lab),
+    predict_proba = if (has_offset) multinom_with_offset else adapter_predict(type = "probs", ...),
+    classes = classes,
     inputs = nnet_inputs(estimator),
-    outcome = estimator$terms,
+    outcome = adapter_outcome(estimator$terms, read = read_class_counts(classes)),
     packages = packages
   )
+}
+
+# The network takes the offset as its last inputs, which the library's own method does not fill.
+multinom_with_offset <- function(estimator, X) {
+  frame <- variable_frame(estimator$terms, X, estimator$xlevels)
+  design <- stats::model.matrix(attr(frame, "terms"), frame, estimator$contrasts)
+  stats::predict(structure(estimator, class = "nnet"), cbind(design, stats::model.offset(frame)))
 }
 
 nnet_inputs <- function(estimator) {

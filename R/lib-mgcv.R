@@ -4,7 +4,7 @@ pfi_adapter.gam <- function(estimator, ...) {
   family <- estimator$family
   kind <- gam_kind(estimator)
   offset <- argument_offset(estimator)
-  if (!is.null(offset) && inherits(family, "general.family")) {
+  if (!is.null(offset) && inherits(family, "general.family") && kind$meaning != "risk") {
     stop_pfi("offset", "The offset of this family must be in its formula.", i = method_hint)
   }
   own_link <- adapter_predict(type = "link", ...)
@@ -69,11 +69,11 @@ gam_outcome <- function(estimator, kind) {
     # The family takes the events as weights, and strata as a second column of the time.
     time <- response_of(terms)
     has_strata <- rlang::is_call(time, "cbind", 2)
-    surv <- as.call(c(
-      quote(survival::Surv),
-      if (has_strata) time[[2]] else time,
-      estimator$call$weights
-    ))
+    events <- estimator$call$weights
+    # do.call() leaves the training rows' events in the call, and not their column.
+    surv <- if (is.null(events) || is.language(events)) {
+      as.call(c(quote(survival::Surv), if (has_strata) time[[2]] else time, events))
+    }
     return(adapter_outcome(surv, environment(terms), strata = if (has_strata) time[[3]]))
   }
   if (identical(estimator$family$family, "Multivariate normal")) {

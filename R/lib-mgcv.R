@@ -12,12 +12,17 @@ pfi_adapter.gam <- function(estimator, ...) {
   # mgcv leaves out of its predictions an offset that was given as an argument.
   link <- function(estimator, X, offset = 0) own_link(estimator, X) + offset
   response <- function(estimator, X, offset = NULL) {
+    if (kind$meaning == "unknown") {
+      stop_pfi("model", "The family {.val {family$family}} predicts no mean.", i = method_hint)
+    }
     values <- if (is.null(offset)) {
       own_response(estimator, X)
     } else if (is.null(family$predict)) {
       family$linkinv(link(estimator, X, offset))
     } else {
-      family$predict(family, eta = as.vector(link(estimator, X, offset)))[[1]]
+      # Given `eta` instead, ocat() would answer with classes.
+      scores <- matrix(link(estimator, X, offset))
+      family$predict(family, X = scores, beta = 1, off = 0)[[1]]
     }
     if (is.null(kind$column)) values else values[, kind$column]
   }

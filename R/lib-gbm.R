@@ -1,9 +1,11 @@
 #' @export
 pfi_adapter.gbm <- function(estimator, ..., n_trees = NULL) {
   packages <- use_library("gbm")
-  n_trees <- n_trees %||% gbm_best_count(estimator)
+  options <- list(...)
+  n_trees <- n_trees %||% options[["n.trees"]] %||% gbm_best_count(estimator)
   check_count(n_trees, "n_trees", highest = estimator$n.trees)
-  own <- adapter_predict(n.trees = n_trees, type = "link", ...)
+  options$n.trees <- n_trees
+  own <- rlang::exec(adapter_predict, type = "link", !!!options)
   link <- function(estimator, X, offset = 0) {
     # The library leaves the offset out, and warns that it does.
     estimator$Terms <- if (!is.null(estimator$Terms)) structure(estimator$Terms, offset = NULL)

@@ -17,7 +17,10 @@ pfi_adapter.ksvm <- function(estimator, ...) {
     predict_proba = if (is_classifier && !is.null(kernlab::prob.model(estimator)[[1]])) {
       predict("probabilities")
     },
-    decision_function = if (length(classes) == 2) predict("decision"),
+    # Asked for decision values, these two types give classes.
+    decision_function = if (length(classes) == 2 && !type %in% c("spoc-svc", "kbb-svc")) {
+      predict("decision")
+    },
     meaning = if (is_classifier) {
       "class"
     } else if (type == "one-svc") {

@@ -14,11 +14,15 @@ pfi_adapter.lgb.Booster <- function(estimator, ...) {
   own_raw <- adapter_predict(type = "raw", ...)
   # The library never adds an initial score.
   raw <- function(estimator, X, offset = 0) own_raw(estimator, X) + offset
+  # This objective predicts an intensity, and the outcome is whether anything happened.
+  is_intensity <- objective[1] %in% "cross_entropy_lambda"
   response <- function(estimator, X, offset = NULL) {
-    if (is.null(offset)) {
-      own_response(estimator, X)
-    } else {
+    if (!is.null(offset)) {
       lightgbm_inverse(objective, header)(raw(estimator, X, offset))
+    } else if (is_intensity) {
+      -expm1(-own_response(estimator, X))
+    } else {
+      own_response(estimator, X)
     }
   }
   meaning <- if (is.null(classes)) lightgbm_meaning(objective[1]) else "class"
@@ -35,7 +39,11 @@ pfi_adapter.lgb.Booster <- function(estimator, ...) {
     offset = adapter_offset(needed = had_init_score(estimator)),
     packages = packages,
     native = function(estimator, X, method) {
-      native_trees(estimator$save_model_to_string(), "lightgbm")
+      native_trees(
+        estimator$save_model_to_string(),
+        "lightgbm",
+        link = if (is_intensity) "logistic"
+      )
     }
   )
 }
@@ -66,8 +74,8 @@ lightgbm_inverse <- function(objective, header) {
     objective[1],
     binary = ,
     multiclassova = ,
-    cross_entropy = function(scores) inverse_links$logistic(slope * scores),
-    cross_entropy_lambda = function(scores) log1p(exp(scores)),
+    cross_entropy = ,
+    cross_entropy_lambda = function(scores) inverse_links$logistic(slope * scores),
     multiclass = inverse_links$softmax,
     poisson = ,
     gamma = ,

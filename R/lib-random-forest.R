@@ -1,8 +1,9 @@
 #' @export
-pfi_adapter.randomForest <- function(estimator, ...) {
+pfi_adapter.randomForest <- function(estimator, ..., cutoff = NULL) {
   packages <- use_library("randomForest")
   forest <- estimator$forest
   classes <- estimator$classes
+  cutoff <- if (is.null(cutoff)) forest$cutoff else class_cutoffs(cutoff, classes)
   inputs <- random_forest_inputs(estimator)
   own <- adapter_predict(type = if (is.null(classes)) "response" else "prob", ...)
   predict <- function(estimator, X) {
@@ -15,7 +16,7 @@ pfi_adapter.randomForest <- function(estimator, ...) {
     predict_proba = if (!is.null(classes)) predict,
     meaning = if (is.null(classes)) "mean" else "class",
     classes = classes,
-    cutoffs = if (length(unique(forest$cutoff)) > 1) unname(forest$cutoff),
+    cutoffs = if (length(unique(cutoff)) > 1) unname(cutoff),
     inputs = inputs,
     outcome = estimator$terms,
     packages = packages,
@@ -32,6 +33,15 @@ pfi_adapter.randomForest <- function(estimator, ...) {
     },
     bag = random_forest_bag
   )
+}
+
+# The user's `cutoff`, in the order of `classes`.
+class_cutoffs <- function(cutoff, classes) {
+  ordered <- if (is.null(names(cutoff))) cutoff else cutoff[classes]
+  if (!is.numeric(cutoff) || length(cutoff) != length(classes) || !isTRUE(all(ordered > 0))) {
+    stop_argument("cutoff", "a positive number for each class", cutoff)
+  }
+  ordered
 }
 
 # The library fits and tests its correction about the outcome's mean, which its `predict()` forgets.

@@ -3,7 +3,12 @@
 ranger_outcome <- function(estimator) {
   names <- c(estimator$dependent.variable.name, estimator$status.variable.name)
   arguments <- as.list(estimator$call)[-1]
-  given <- arguments$formula %||% arguments[!nzchar(rlang::names2(arguments))][1][[1]]
+  # The call is as typed: the formula's name may be shortened, or else left out.
+  labels <- rlang::names2(arguments)
+  given <- arguments[c(
+    which(nzchar(labels) & startsWith("formula", labels)),
+    which(!nzchar(labels))
+  )[1]][[1]]
   formula <- written_formula(given)
   if (!is.null(formula) && all(names %in% all.vars(formula[[2]]))) {
     return(adapter_outcome(formula[[2]], with_surv(formula)))

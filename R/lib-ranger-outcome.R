@@ -14,8 +14,12 @@ ranger_outcome <- function(estimator) {
     return(adapter_outcome(formula[[2]], with_surv(formula)))
   }
   if (estimator$treetype == "Survival") {
-    # Without a formula, or for a plain one, these are the columns of the time and the status.
-    return(if (length(names) == 2) as.call(c(quote(survival::Surv), rlang::syms(names))))
+    # A formula that is out of sight may have recoded the status, and nothing would show it.
+    return(
+      if (is.null(given) && length(names) == 2) {
+        as.call(c(quote(survival::Surv), rlang::syms(names)))
+      }
+    )
   }
   is_hidden <- !is.null(given) && length(names) == 1 && estimator$treetype == "Regression"
   adapter_outcome(names, verify = if (is_hidden) scale_check(estimator, names))

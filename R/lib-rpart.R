@@ -19,6 +19,10 @@ pfi_adapter.rpart <- function(estimator, ...) {
   new_pfi_adapter(
     predict = if (kind == "class") {
       adapter_predict(type = "class", ...)
+    } else if (kind == "user" && length(offsets) > 0) {
+      function(...) {
+        stop_pfi("offset", "Only its own method knows this tree's offset.", i = method_hint)
+      }
     } else {
       # The library leaves the offset out. For rates it is the logarithm of the exposure.
       function(estimator, X, offset = 0) {

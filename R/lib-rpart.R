@@ -16,6 +16,7 @@ pfi_adapter.rpart <- function(estimator, ...) {
   }
   offsets <- c(term_offsets(terms), if (has_exposure) call("log", part(1)))
   value <- adapter_predict(type = "vector", ...)
+  shares <- adapter_predict(type = "prob", ...)
   new_pfi_adapter(
     predict = if (kind == "class") {
       adapter_predict(type = "class", ...)
@@ -29,7 +30,9 @@ pfi_adapter.rpart <- function(estimator, ...) {
         if (kind == "anova") value(estimator, X) + offset else value(estimator, X) * exp(offset)
       }
     },
-    predict_proba = if (kind == "class") adapter_predict(type = "prob", ...),
+    predict_proba = if (kind == "class") {
+      function(estimator, X) shares(with_all_classes(estimator), X)
+    },
     meaning = switch(kind, class = "class", exp = "risk", anova = , poisson = "mean", "unknown"),
     classes = classes,
     inputs = adapter_formula(terms, attr(estimator, "xlevels"), rows = length(estimator$where)),
@@ -45,6 +48,17 @@ pfi_adapter.rpart <- function(estimator, ...) {
     },
     native = function(estimator, X, method) rpart_native(estimator, X, method, length(offsets) > 0)
   )
+}
+
+# A tree keeps no counts or shares for the last levels if training lacked them, and its
+# `predict()` then reads the wrong columns.
+with_all_classes <- function(estimator) {
+  nodes <- estimator$frame$yval2
+  kept <- seq_len((ncol(nodes) - 2) / 2)
+  absent <- matrix(0, nrow(nodes), length(attr(estimator, "ylevels")) - length(kept))
+  part <- function(before) cbind(nodes[, before + kept, drop = FALSE], absent)
+  estimator$frame$yval2 <- cbind(nodes[, 1], part(1), part(1 + length(kept)), nodes[, ncol(nodes)])
+  estimator
 }
 
 rpart_native <- function(estimator, X, method, has_offset) {
@@ -64,7 +78,7 @@ rpart_native <- function(estimator, X, method, has_offset) {
     # With a loss matrix, the class need not be the most probable one.
     outer(estimator$frame$yval, seq_along(classes), "==")
   } else {
-    estimator$frame$yval2[, 1 + length(classes) + seq_along(classes)]
+    with_all_classes(estimator)$frame$yval2[, 1 + length(classes) + seq_along(classes)]
   }
   columns <- .subset(frame, used)
   native_trees(

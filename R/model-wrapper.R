@@ -12,7 +12,7 @@
 #' @param inner The result of `inner_model()`.
 #' @param predict,predict_proba The wrapper's own functions. For a classifier with
 #'   probabilities, `predict` is used only if it, or the inner model, may have a
-#'   decision rule of its own.
+#'   decision rule of its own. Without either, pfi calls the inner model.
 #' @param ... Further arguments of [new_pfi_adapter()].
 #' @param process `function(X)`, giving what the inner model is passed; `NULL` if
 #'   that is `X`.
@@ -20,7 +20,8 @@
 #'   or else the name of the step that may not.
 #' @param inner_classes If the inner model knows its classes only as codes: the
 #'   label of each code in turn, where that is known.
-#' @param own_rule `TRUE` if the wrapper may choose classes by a rule of its own.
+#' @param own_rule `TRUE` if the wrapper may change what the inner model predicts,
+#'   as a threshold or a bound does. Only its own functions are then called.
 #' @inheritParams new_pfi_adapter
 #' @return `inner_model()` returns a list that holds the inner `adapter`, or `NULL`
 #'   if pfi does not know the model. `wrap_adapter()` returns an adapter.
@@ -52,7 +53,8 @@ wrap_adapter <- function(
   quantiles = NULL,
   offset = NULL,
   classes = NULL,
-  cutoffs = NULL
+  cutoffs = NULL,
+  probability_hint = NULL
 ) {
   check_optional(
     list(inner = inner),
@@ -62,56 +64,45 @@ wrap_adapter <- function(
   check_optional(list(process = process), is.function, "a function")
   check_optional(list(obstacle = obstacle, inner_classes = inner_classes), is.character, "text")
   check_flag(own_rule, "own_rule")
-  if (is.null(inner)) {
-    return(new_pfi_adapter(
-      predict,
-      predict_proba,
-      ...,
-      meaning = meaning,
-      quantiles = quantiles,
-      offset = offset,
-      classes = classes,
-      cutoffs = cutoffs
-    ))
-  }
   own <- inner$adapter
-  labels <- if (setequal(own$classes, classes)) own$classes else inner_classes
+  labels <- inner_labels(own, classes, inner_classes)
   wrapped <- list(inner = inner, process = process, classes = labels %||% classes)
+  is_open <- !is.null(own) && !own_rule && (is.null(classes) || !is.null(labels))
   through <- function(method) {
-    if (!is.null(own[[method]]) && (is.null(classes) || !is.null(labels))) {
-      inner_method(wrapped, method, classes)
-    }
+    if (is_open && !is.null(own[[method]])) inner_method(wrapped, method, classes)
   }
   offset <- offset %||% inherited_offset(own$offset, process)
-  if (!is.null(offset)) {
-    check_offset_passes(own_rule, classes, labels)
+  has_inner_offset <- !is.null(offset) && !is.null(own$offset)
+  if (has_inner_offset || is.null(predict %||% predict_proba)) {
+    check_inner_open(is_open, has_inner_offset)
     predict <- through("predict")
-    predict_proba <- if (!is.null(predict_proba)) through("predict_proba")
+    predict_proba <- if (!is.null(classes)) through("predict_proba")
+  } else if (!own_rule && !is.null(own$classes) && is.null(own$predict_proba)) {
+    # Wrappers offer probabilities by the kind of engine, however it was fitted.
+    predict_proba <- NULL
   }
-  picks_top_class <- own$meaning == "probability" || (own$picks_top_class && is.null(own$cutoffs))
+  picks_top_class <- !is.null(own) &&
+    (own$meaning == "probability" || (own$picks_top_class && is.null(own$cutoffs)))
   has_rule <- own_rule || (is.null(cutoffs) && !picks_top_class)
-  is_inherited <- is.null(c(classes, own$classes)) && (meaning %||% "mean") == "mean"
+  if (!is.null(own) && is.null(c(classes, own$classes)) && (meaning %||% "mean") == "mean") {
+    meaning <- own$meaning
+    quantiles <- own$quantiles
+  }
+  is_reversed <- identical(meaning, "time") && identical(own$meaning, "risk")
   new_pfi_adapter(
     if (is.null(predict_proba) || has_rule) predict,
     predict_proba,
-    through("decision_function"),
+    if (!is_reversed) through("decision_function"),
     ...,
-    meaning = if (is_inherited) own$meaning else meaning,
-    quantiles = if (is_inherited) own$quantiles else quantiles,
+    meaning = meaning,
+    quantiles = quantiles,
     cutoffs = cutoffs,
     predict_quantile = through("predict_quantile"),
     offset = offset,
     classes = classes,
+    probability_hint = probability_hint %||% own$probability_hint,
     validate = if (!is.null(own$validate)) function(estimator) own$validate(inner$estimator),
-    native = function(estimator, X, method) {
-      if (own_rule && method == "predict") {
-        native_decline("the wrapper has a decision rule of its own")
-      }
-      if (!is.null(obstacle) && !is.null(own$native)) {
-        native_decline(obstacle, " may mix columns")
-      }
-      structure(wrapped, class = "pfi_native_wrapped")
-    }
+    native = if (!is.null(own)) wrapped_native(wrapped, own_rule, obstacle)
   )
 }
 
@@ -122,21 +113,53 @@ inner_model <- function(estimator) {
   if (!is.null(model) && model$adapter$meaning != "unknown") model
 }
 
-# The offset of an inner model, as its wrapper has to declare it.
-inherited_offset <- function(offset, process) {
-  if (isTRUE(offset$needed)) {
-    adapter_offset(if (is.null(process)) offset$expression, offset$environment)
+# The wrapper's label for each class of the inner adapter `own`; NULL if unknown. Codes are never
+# matched by name, since the label "1" may have been coded as 0.
+inner_labels <- function(own, classes, inner_classes) {
+  labels <- if (isTRUE(own$coded)) inner_classes else own$classes
+  if (length(labels) == length(own$classes) && setequal(labels, classes)) labels
+}
+
+wrapped_native <- function(wrapped, own_rule, obstacle) {
+  function(estimator, X, method) {
+    if (own_rule && method == "predict") {
+      native_decline("the wrapper has a decision rule of its own")
+    }
+    if (!is.null(obstacle) && !is.null(wrapped$inner$adapter$native)) {
+      native_decline(obstacle, " may mix columns")
+    }
+    structure(wrapped, class = "pfi_native_wrapped")
   }
 }
 
-check_offset_passes <- function(own_rule, classes, labels) {
-  if (own_rule || (!is.null(classes) && is.null(labels))) {
+# The offset of an inner model, as its wrapper has to declare it. Behind a `process`, the inner
+# model evaluates its own expression, which names processed columns.
+inherited_offset <- function(offset, process) {
+  if (!isTRUE(offset$needed)) {
+    NULL
+  } else if (is.null(process)) {
+    offset
+  } else {
+    adapter_offset(needed = is.null(offset$expression))
+  }
+}
+
+check_inner_open <- function(is_open, has_offset) {
+  if (is_open) {
+    return(invisible())
+  }
+  if (has_offset) {
     stop_pfi(
       "offset",
       "This model has an offset that its own {.fn predict} leaves out.",
       i = "Give {.code method = function(estimator, X)} that applies it."
     )
   }
+  stop_pfi(
+    "argument",
+    "pfi cannot call the model inside this one, so it cannot be given options.",
+    i = method_hint
+  )
 }
 
 # The inner model's function `method`, on the wrapper's inputs and with its `classes`.

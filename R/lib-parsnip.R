@@ -1,32 +1,40 @@
 #' @export
-pfi_adapter.model_fit <- function(estimator, ...) {
+pfi_adapter.model_fit <- function(estimator, ..., s = NULL, penalty = s) {
   use_library("parsnip")
-  inner <- parsnip_inner(estimator)
+  inner <- parsnip_inner(estimator, penalty)
   parsnip_adapter(
     estimator,
     inner,
     list(...),
+    penalty,
     inputs = parsnip_inputs(estimator, inner),
     outcome = parsnip_outcome(estimator, inner)
   )
 }
 
-parsnip_inner <- function(fit) {
-  penalty <- if (inherits(fit$fit, "glmnet")) rlang::eval_tidy(fit$spec$args$penalty)
-  inner_model(if (is_number(penalty)) model_options(fit$fit, s = penalty) else fit$fit)
+parsnip_inner <- function(fit, penalty) {
+  if (!inherits(fit$fit, "glmnet")) {
+    return(inner_model(fit$fit))
+  }
+  inner_model(model_options(fit$fit, s = penalty %||% rlang::eval_tidy(fit$spec$args$penalty)))
 }
 
-# This serves workflows too, whose `predict()` is the same as that of the `fit` inside. `before`
-# and `obstacle` describe a workflow's own preprocessing, and `...` goes to `wrap_adapter()`.
+# This serves workflows too, whose `predict()` is the same as that of the `fit` inside. `before`,
+# `obstacle` and `own_rule` describe a workflow's own stages, and `...` goes to `wrap_adapter()`.
 parsnip_adapter <- function(
   fit,
   inner,
   options,
+  penalty,
   ...,
   before = NULL,
   obstacle = NULL,
+  own_rule = FALSE,
   packages = NULL
 ) {
+  # Other options may change the predictions in ways that the inner model knows nothing of.
+  own_rule <- own_rule || length(options) > 0
+  options$penalty <- penalty
   predicts <- function(...) rlang::inject(adapter_predict(..., !!!options))
   own <- predicts()
   shares <- predicts(type = "prob")
@@ -36,8 +44,7 @@ parsnip_adapter <- function(
   is_one_hot <- identical(fit$preproc$options$indicators, "one_hot") &&
     length(fit$preproc$xlevels) > 0
   wrap_adapter(
-    # Options may change the wrapper's predictions in ways that the inner model knows nothing of.
-    if (length(options) == 0) inner,
+    inner,
     predict = function(estimator, X) {
       predictions <- own(estimator, X)
       if (mode == "quantile regression") {
@@ -56,6 +63,7 @@ parsnip_adapter <- function(
     },
     obstacle = obstacle %||% formula_obstacle(terms),
     inner_classes = parsnip_codes(fit, classes),
+    own_rule = own_rule,
     meaning = switch(
       mode,
       classification = "class",
@@ -79,10 +87,26 @@ parsnip_codes <- function(fit, classes) {
   }
 }
 
+# Whether the engine was fitted on the user's formula, and not on columns that parsnip picked.
+has_engine_formula <- function(fit) {
+  !any(c("terms", "x_var", "x_names") %in% names(fit$preproc))
+}
+
+# The terms of an engine that pfi has no adapter for, if it keeps them.
+engine_terms <- function(fit) {
+  terms <- try_quietly(stats::terms(fit$fit))
+  if (inherits(terms, "terms")) terms
+}
+
 parsnip_inputs <- function(fit, inner) {
   preprocessing <- fit$preproc
   if (!is.null(preprocessing$terms)) {
     return(adapter_formula(preprocessing$terms, preprocessing$xlevels, rows = Inf))
+  }
+  terms <- if (is.null(inner) && has_engine_formula(fit)) engine_terms(fit)
+  if (!is.null(terms)) {
+    known <- adapter_formula(terms, rows = Inf)
+    return(adapter_inputs(known$features, known$required, constants = known$constants))
   }
   own <- inner$adapter$inputs %||% adapter_inputs(new_levels = TRUE)
   names <- preprocessing$x_var %||% preprocessing$x_names
@@ -97,18 +121,14 @@ parsnip_inputs <- function(fit, inner) {
   )
 }
 
-# The outcome as the formula that `fit` was given has it, or else by its names.
+# parsnip's own record of a formula's outcome has its names, but not its transformation.
 parsnip_outcome <- function(fit, inner) {
-  preprocessing <- fit$preproc
-  if (!is.null(preprocessing$terms)) {
-    return(adapter_outcome(preprocessing$terms, with_surv(preprocessing$terms)))
+  if (!has_engine_formula(fit) && is.null(fit$preproc$terms)) {
+    return(adapter_outcome(setdiff(as.character(fit$preproc$y_var), "..y")))
   }
-  if (is.null(preprocessing$x_var %||% preprocessing$x_names)) {
-    # The engine got the formula itself.
-    own <- (inner$adapter %||% try_quietly(pfi_adapter(fit$fit)))$outcome
-    if (!is.null(own$expression)) {
-      return(own)
-    }
+  if (has_engine_formula(fit) && !is.null(inner$adapter$outcome$expression)) {
+    return(inner$adapter$outcome)
   }
-  adapter_outcome(setdiff(as.character(preprocessing$y_var), "..y"))
+  terms <- fit$preproc$terms %||% engine_terms(fit)
+  adapter_outcome(terms, with_surv(terms))
 }

@@ -1,19 +1,21 @@
 #' @export
-pfi_adapter.workflow <- function(estimator, ...) {
+pfi_adapter.workflow <- function(estimator, ..., s = NULL, penalty = s) {
   use_library("workflows")
   fit <- workflows::extract_fit_parsnip(estimator)
-  inner <- parsnip_inner(fit)
+  inner <- parsnip_inner(fit, penalty)
   blueprint <- workflows::extract_mold(estimator)$blueprint
   if (!is.null(blueprint$recipe)) {
     use_library("recipes")
   }
+  formula <- estimator$fit$actions$model$formula
   post <- workflow_post(estimator)
   parsnip_adapter(
     fit,
     inner,
     list(...),
-    inputs = workflow_inputs(estimator, blueprint, inner),
-    outcome = fitted_workflow_outcome(estimator, blueprint, parsnip_outcome(fit, inner)),
+    penalty,
+    inputs = workflow_inputs(blueprint, if (!is.null(formula)) parsnip_inputs(fit, inner)),
+    outcome = fitted_workflow_outcome(estimator, formula, parsnip_outcome(fit, inner)),
     cutoffs = post$cutoffs,
     own_rule = !is.null(post$obstacle),
     before = function(X) hardhat::forge(X, blueprint)$predictors,
@@ -37,54 +39,51 @@ workflow_post <- function(workflow) {
   list(cutoffs = c(threshold, 1 - threshold))
 }
 
-workflow_inputs <- function(workflow, blueprint, inner) {
+# `model` holds the inputs of the model's own formula, which may use a predictor as an offset or as
+# strata only.
+workflow_inputs <- function(blueprint, model) {
   predictors <- as.list(blueprint$ptypes$predictors)
   others <- do.call(c, unname(lapply(blueprint$extra_role_ptypes, as.list)))
   others <- Filter(Negate(hardhat::is_case_weights), others)
-  # The model's own formula may use a predictor as an offset or as strata only.
-  own <- if (!is.null(workflow$fit$actions$model$formula)) inner$adapter$inputs
   adapter_inputs(
-    features = setdiff(names(predictors), setdiff(own$required, own$features)),
+    features = setdiff(names(predictors), setdiff(model$required, model$features)),
     required = c(names(predictors), names(others)),
     prototypes = c(predictors, others),
     new_levels = TRUE
   )
 }
 
-# The preprocessor makes the outcome, and then the `model`'s own formula may change it again.
-fitted_workflow_outcome <- function(workflow, blueprint, model) {
-  preprocessor <- workflows::extract_preprocessor(workflow)
-  molded <- names(workflows::extract_mold(workflow)$outcomes)
-  first <- if (inherits(preprocessor, "formula") && length(molded) == 1) {
-    adapter_outcome(preprocessor[[2]], with_surv(preprocessor))
-  } else if (inherits(preprocessor, "formula")) {
-    # A sum on the left side lists several outcomes.
-    parts <- term_variables(blueprint$terms$outcomes)
-    adapter_outcome(
-      if (length(parts) == 1) parts[[1]] else as.call(c(quote(cbind), parts)),
-      environment(preprocessor)
-    )
-  } else {
-    adapter_outcome(names(blueprint$ptypes$outcomes))
-  }
+# The preprocessor makes the outcome, and then the model's own `formula` may change it again.
+# `model` is the outcome of the parsnip fit inside.
+fitted_workflow_outcome <- function(workflow, formula, model) {
+  mold <- workflows::extract_mold(workflow)
+  blueprint <- mold$blueprint
+  molded <- names(mold$outcomes)
   baked <- if (!is.null(blueprint$recipe)) recipe_transform(blueprint$recipe)
-  has_formula <- !is.null(workflow$fit$actions$model$formula) && is.call(model$expression)
+  bake <- baked$transform %||% function(y, X) y
+  last <- if (!is.null(formula)) model$expression %||% response_of(formula)
+  is_unchanged <- is.null(last) || identical(last, columns_expression(molded))
   finish <- function(y, X) {
-    y <- (baked$transform %||% function(y, X) y)(y, X)
-    if (!has_formula) {
-      return(y)
-    }
-    columns <- if (length(molded) == 1) list(y) else columns_at(as.data.frame(y), seq_along(molded))
-    needs_predictors <- !all(all.vars(model$expression) %in% molded)
-    predictors <- if (needs_predictors) hardhat::forge(X, blueprint)$predictors
-    eval(model$expression, c(stats::setNames(columns, molded), predictors), model$environment)
+    columns <- stats::setNames(outcome_list(bake(y, X), length(molded)), molded)
+    predictors <- if (!all(all.vars(last) %in% molded)) hardhat::forge(X, blueprint)$predictors
+    eval(last, c(columns, predictors), with_surv(formula))
   }
   adapter_outcome(
-    first$expression,
-    first$environment,
-    transform = if (has_formula || !is.null(baked)) finish,
-    label = if (has_formula) deparse1(model$expression) else baked$label,
+    molded_outcome(blueprint),
+    with_surv(workflow$pre$actions$formula$formula),
+    transform = if (is_unchanged) baked$transform else finish,
+    label = if (is_unchanged) baked$label else deparse1(last),
     read = model$read,
     strata = model$strata
   )
+}
+
+molded_outcome <- function(blueprint) {
+  terms <- blueprint$terms$outcomes
+  if (is.null(terms)) {
+    return(names(blueprint$ptypes$outcomes))
+  }
+  # A sum on the left side lists several outcomes. predvars holds what scale() learnt in training.
+  parts <- as.list(attr(terms, "predvars") %||% attr(terms, "variables"))[-1]
+  if (length(parts) == 1) parts[[1]] else as.call(c(quote(cbind), parts))
 }

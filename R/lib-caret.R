@@ -2,19 +2,19 @@
 pfi_adapter.train <- function(estimator, ...) {
   use_library("caret")
   classes <- if (estimator$modelType == "Classification") as.character(estimator$levels)
-  inner <- inner_model(caret_final_model(estimator))
-  # Some libraries give probabilities only if they were asked for in training.
-  has_probabilities <- !is.null(classes) &&
-    is.function(estimator$modelInfo$prob) &&
-    (is.null(inner$adapter$classes) || !is.null(inner$adapter$predict_proba))
-  shares <- adapter_predict(type = "prob", na.action = stats::na.pass, ...)
-  is_bounded <- any(estimator$control$predictionBounds != FALSE, na.rm = TRUE) ||
-    is.numeric(estimator$control$predictionBounds)
+  recipe <- estimator$recipe
+  # caret runs the outcome's steps when it predicts, so that column has to be there.
+  complete <- if (is.null(recipe)) identity else function(X) with_recipe_columns(recipe, X)
+  predict <- function(estimator, X, type = "raw") {
+    stats::predict(estimator, complete(X), type = type, na.action = stats::na.pass)
+  }
+  # caret's `predict()` ignores further arguments, so they go to the model inside.
+  has_options <- ...length() > 0
   wrap_adapter(
-    if (...length() == 0) inner,
-    predict = adapter_predict(na.action = stats::na.pass, ...),
-    predict_proba = if (has_probabilities) {
-      function(estimator, X) class_matrix(shares(estimator, X), classes)
+    inner_model(model_options(caret_final_model(estimator), ...)),
+    predict = if (!has_options) predict,
+    predict_proba = if (!has_options && !is.null(classes) && !is.null(estimator$modelInfo$prob)) {
+      function(estimator, X) class_matrix(predict(estimator, X, "prob"), classes)
     },
     process = caret_process(estimator),
     obstacle = caret_obstacle(estimator),
@@ -22,7 +22,7 @@ pfi_adapter.train <- function(estimator, ...) {
     inner_classes = if (grepl("^(gbm$|xgb)", estimator$method)) {
       if (length(classes) == 2) rev(classes) else classes
     },
-    own_rule = estimator$method == "custom" || (is.null(classes) && is_bounded),
+    own_rule = estimator$method == "custom" || (is.null(classes) && is_caret_bounded(estimator)),
     meaning = if (is.null(classes)) "mean" else "class",
     classes = classes,
     probability_hint = "Train with `trainControl(classProbs = TRUE)`.",
@@ -32,14 +32,24 @@ pfi_adapter.train <- function(estimator, ...) {
   )
 }
 
+# With a recipe, caret ignores the bounds.
+is_caret_bounded <- function(estimator) {
+  bounds <- estimator$control$predictionBounds
+  is.null(estimator$recipe) && (is.numeric(bounds) || any(bounds, na.rm = TRUE))
+}
+
 # The final model, with the tuned values that caret gives it only when predicting.
 caret_final_model <- function(estimator) {
-  tuned <- estimator$bestTune
+  model <- estimator$finalModel
+  if (inherits(model, "lm") && "(offset)" %in% names(model[["model"]])) {
+    # caret removes the call, or leaves one that names its own variables.
+    model$call$offset <- model$model[["(offset)"]]
+  }
   switch(
     estimator$method,
-    glmnet = model_options(estimator$finalModel, s = tuned$lambda),
-    gbm = model_options(estimator$finalModel, n_trees = tuned$n.trees),
-    estimator$finalModel
+    glmnet = model_options(model, s = estimator$bestTune$lambda),
+    gbm = model_options(model, n_trees = estimator$bestTune$n.trees),
+    model
   )
 }
 
@@ -51,6 +61,7 @@ caret_inputs <- function(estimator) {
   if (!is.null(recipe)) {
     return(adapter_inputs(
       recipe_columns(recipe, "predictor"),
+      caret_required(recipe),
       prototypes = as.list(recipe$ptype),
       new_levels = TRUE
     ))
@@ -63,12 +74,19 @@ caret_inputs <- function(estimator) {
   )
 }
 
+# Steps may read the columns of other roles, such as an id, unless the recipe says otherwise.
+caret_required <- function(recipe) {
+  needed <- recipe$requirements$bake
+  optional <- c("outcome", "case_weights", "case weight", "performance var", names(needed)[!needed])
+  recipe_columns(recipe, setdiff(recipe$var_info$role, optional))
+}
+
 caret_outcome <- function(estimator) {
   recipe <- estimator$recipe
   if (is.null(recipe)) {
     return(estimator$terms)
   }
-  baked <- recipe_transform(recipe)
+  baked <- recipe_transform(recipe, bakes_outcome = TRUE)
   adapter_outcome(
     recipe_columns(recipe, "outcome"),
     transform = baked$transform,
@@ -77,8 +95,11 @@ caret_outcome <- function(estimator) {
 }
 
 caret_process <- function(estimator) {
-  if (!is.null(estimator$recipe)) {
-    return(function(data) recipes::bake(estimator$recipe, data, recipes::all_predictors()))
+  recipe <- estimator$recipe
+  if (!is.null(recipe)) {
+    return(function(data) {
+      recipes::bake(recipe, with_recipe_columns(recipe, data), recipes::all_predictors())
+    })
   }
   if (is.null(estimator$terms) && is.null(estimator$preProcess)) {
     return(NULL)

@@ -1,49 +1,94 @@
 #' @export
 pfi_adapter.Learner <- function(estimator, ...) {
   use_library("mlr3")
-  check_no_dots(...)
   task <- estimator$state$train_task
   type <- estimator$task_type
-  classes <- if (type == "classif") task$class_names
-  has_probabilities <- estimator$predict_type == "prob"
-  has_quantiles <- estimator$predict_type == "quantiles"
-  has_rule <- has_mlr3_threshold(estimator)
-  inner <- mlr3_inner(estimator)
+  classes <- if (type == "classif") mlr3_classes(task)
+  inner <- inner_model(model_options(mlr3_model(estimator), ...))
+  offset <- mlr3_offset(estimator, inner)
+  # Columns with the role of an offset have to be there, even if the learner ignores them.
   offsets <- task$col_roles$offset
+  own <- mlr3_functions(estimator, classes, offsets)
+  # mlr3's predictions take no options, so they go to the model inside.
+  has_options <- ...length() > 0
+  settings <- c("exact", "gamma", "predict.gamma", "iterationrange", "missing")
   wrap_adapter(
-    inner,
-    predict = function(estimator, X) {
-      prediction <- estimator$predict_newdata(X)
-      if (has_quantiles) {
-        return(unclass(prediction$quantiles))
-      }
-      if (has_probabilities && !has_rule) {
+    if (length(offsets) < 2) inner,
+    predict = if (!has_options) own$predict,
+    predict_proba = if (!has_options) own$predict_proba,
+    # mlr3 numbers the classes backwards for xgboost.
+    inner_classes = if (inherits(inner$estimator, "xgb.Booster")) rev(task$class_names),
+    own_rule = any(settings %in% names(estimator$param_set$get_values(tags = "predict"))),
+    meaning = if (estimator$predict_type == "quantiles") {
+      "quantile"
+    } else {
+      switch(type, classif = "class", regr = "mean", "unknown")
+    },
+    quantiles = if (estimator$predict_type == "quantiles") estimator$quantiles,
+    classes = classes,
+    probability_hint = "Train the learner with `predict_type = \"prob\"`.",
+    inputs = adapter_inputs(
+      estimator$state$feature_names,
+      if (is.null(offset)) offsets,
+      mlr3_prototypes(task)
+    ),
+    outcome = if (length(task$target_names) == 1) task$target_names,
+    offset = offset,
+    packages = estimator$packages
+  )
+}
+
+# mlr3 lists the positive class first. For pfi, scores and offsets are about the second.
+mlr3_classes <- function(task) {
+  if (length(task$class_names) == 2) rev(task$class_names) else task$class_names
+}
+
+mlr3_functions <- function(learner, classes, offsets) {
+  type <- learner$predict_type
+  draws_ties <- type == "prob" && !has_mlr3_threshold(learner)
+  predict <- function(estimator, X, offset = NULL) {
+    if (!is.null(offset)) {
+      X[[offsets]] <- offset
+    }
+    estimator$predict_newdata(X)
+  }
+  list(
+    predict = function(...) {
+      prediction <- predict(...)
+      if (type == "quantiles") {
+        unclass(prediction$quantiles)
+      } else if (draws_ties) {
         without_random_ties(prediction, classes)
       } else {
         prediction$response
       }
     },
-    predict_proba = if (has_probabilities) {
-      function(estimator, X) estimator$predict_newdata(X)$prob[, classes]
-    },
-    # mlr3 numbers the classes backwards for xgboost.
-    inner_classes = if (inherits(inner$estimator, "xgb.Booster")) rev(classes),
-    own_rule = has_rule,
-    meaning = if (has_quantiles) {
-      "quantile"
-    } else {
-      switch(type, classif = "class", regr = "mean", "unknown")
-    },
-    quantiles = if (has_quantiles) estimator$quantiles,
-    classes = classes,
-    probability_hint = "Train the learner with `predict_type = \"prob\"`.",
-    inputs = adapter_inputs(estimator$state$feature_names, offsets, mlr3_prototypes(task)),
-    outcome = if (length(task$target_names) == 1) task$target_names,
-    offset = if (length(offsets) > 0 && !is.null(inner$adapter$offset)) {
-      adapter_offset(columns_expression(offsets))
-    },
-    packages = estimator$packages
+    predict_proba = if (type == "prob") function(...) predict(...)$prob[, classes]
   )
+}
+
+# The offset that `learner` was trained with, if that is one column.
+mlr3_offset <- function(learner, inner) {
+  columns <- learner$state$train_task$col_roles$offset
+  if (length(columns) == 0) {
+    return(NULL)
+  }
+  base <- try_quietly(learner$base_learner()) %||% learner
+  if (!"offset" %in% base$properties) {
+    return(NULL)
+  }
+  applies <- base$param_set$values$use_pred_offset
+  if (!isTRUE(applies) && (is.null(inner) || length(columns) > 1)) {
+    stop_pfi(
+      "offset",
+      "This learner was trained with an offset that its predictions leave out.",
+      i = "Give {.code method = function(estimator, X)} that applies it."
+    )
+  }
+  if (length(columns) == 1) {
+    # With `use_pred_offset = FALSE` the user has declined the column, so has to name an offset.
+    adapter_offset(if (!isFALSE(applies)) as.name(columns))
+  }
 }
 
 has_mlr3_threshold <- function(learner) {
@@ -64,15 +109,29 @@ without_random_ties <- function(prediction, classes) {
   replace(chosen, is_tied, first[is_tied])
 }
 
-mlr3_inner <- function(learner) {
-  inner <- learner$model
-  if (!is.object(inner) && is.list(inner)) {
-    inner <- inner[["model"]]
+# The library's own model inside `learner`.
+mlr3_model <- function(learner) {
+  model <- learner$model
+  if (!is.object(model) && is.list(model)) {
+    model <- model[["model"]]
   }
-  if (inherits(inner, c("glmnet", "cv.glmnet"))) {
-    inner <- model_options(inner, s = learner$param_set$values$s %||% learner$param_set$default$s)
+  if (inherits(model, c("glmnet", "cv.glmnet"))) {
+    return(model_options(model, s = learner$param_set$values$s %||% learner$param_set$default$s))
   }
-  inner_model(inner)
+  if (inherits(model, "lm") && !is.null(attr(model$terms, "offset"))) {
+    return(with_argument_offset(model))
+  }
+  model
+}
+
+# A linear model with its offset moved out of the formula, so that any offset can be given.
+with_argument_offset <- function(model) {
+  terms <- model$terms
+  formula <- stats::reformulate(attr(terms, "term.labels"), terms[[2]], env = environment(terms))
+  model$terms <- structure(stats::terms(formula), dataClasses = attr(terms, "dataClasses"))
+  model$call$offset <- model$offset
+  model[["model"]] <- NULL
+  model
 }
 
 mlr3_prototypes <- function(task) {

@@ -197,3 +197,43 @@ test_that("a penalty can be chosen around a fit or a workflow", {
     expect_native(model_options(model, s = 0.8), test)
   }
 })
+
+test_that("an untrained workflow finds its outcome, and learns from features only", {
+  data <- train[c("a", "b", "y", "exposure")]
+  cv <- function(learner, ...) {
+    importance_cv(PFI(learner, n_permutations = 1, random_state = 1), ..., cv = 2)$importance
+  }
+  expected <- cv(linear_learner, data, "y", weights = "exposure")
+  everything <- untrained(variables(tidyselect::all_of("y"), tidyselect::everything()))
+  expect_equal(cv(untrained(y ~ .), data, weights = "exposure"), expected)
+  expect_equal(cv(everything, data, weights = "exposure"), expected)
+  apart <- untrained(variables("y", c(a, b)))
+  expect_equal(cv(apart, data[-3], data$y, weights = "exposure"), expected)
+
+  logged <- untrained(log(size) ~ a + b)
+  expect_equal(cv(logged, train), cv(linear_learner, data[1:2], log(train$size)))
+  expect_error(fit(PFI(logged), data, train$size), class = "pfi_error_scale")
+})
+
+test_that("LOCO takes a feature out of every kind of workflow", {
+  data <- train[c("a", "b", "size")]
+  loco <- function(learner, ...) loco_importance(learner, data, ..., random_state = 1)$importance
+  expected <- loco_importance(linear_learner, data[1:2], log(data$size))$importance
+  recipe <- recipes::recipe(size ~ ., data)
+  learners <- list(
+    untrained(log(size) ~ .),
+    untrained(recipes::step_log(recipe, size, skip = TRUE)),
+    untrained(recipe, formula = log(size) ~ a + b),
+    untrained(variables(size, tidyselect::everything()), formula = log(size) ~ .)
+  )
+  for (learner in learners) {
+    expect_equal(loco(learner), expected)
+  }
+  ratios <- list(
+    untrained(recipe, formula = I(size / b) ~ a + b),
+    untrained(recipes::step_mutate(recipe, size = size / b, skip = TRUE))
+  )
+  for (learner in ratios) {
+    expect_error(loco(learner), "outcome or offset", class = "pfi_error_learner")
+  }
+})

@@ -8,7 +8,6 @@ pfi_adapter.randomForest <- function(estimator, ..., cutoff = NULL) {
   own <- adapter_predict(type = if (is.null(classes)) "response" else "prob", ...)
   predict <- function(estimator, X) {
     require_forest(estimator, "keep.forest")
-    estimator$coefs <- bias_correction(estimator)
     unclass(own(estimator, if (is.null(inputs$features)) unname(X) else X))
   }
   new_pfi_adapter(
@@ -44,17 +43,11 @@ class_cutoffs <- function(cutoff, classes) {
   ordered
 }
 
-# The library fits and tests its correction about the outcome's mean, which its `predict()` forgets.
-bias_correction <- function(estimator) {
-  line <- estimator$coefs
-  if (!is.null(line)) c(line[1] + (1 - line[2]) * mean(estimator$y), line[2])
-}
-
 # `correction` is the intercept and slope that correct the forest's bias.
 random_forest_trees <- function(
   estimator,
   columns = native_columns(),
-  correction = bias_correction(estimator)
+  correction = estimator$coefs
 ) {
   forest <- estimator$forest
   # combine() leaves doubles where a grown forest has integers.

@@ -55,7 +55,7 @@ new_problem <- function(object, request) {
     object$method
   ))
   verify_outcome(model, scorings[[1]], request, predicted)
-  warn_if_bad(scorings)
+  warn_if_bad(scorings, sample$weights)
   list(
     model = model,
     view = predicted$view,
@@ -127,11 +127,11 @@ verify_outcome <- function(model, scoring, request, predicted) {
   }
 }
 
-warn_if_bad <- function(scorings) {
+warn_if_bad <- function(scorings, weights) {
   for (scoring in scorings) {
     is_calibrated <- function(loss) loss$kernel %in% c("log_loss", "brier")
     calibrated <- any(vapply(scoring$losses, is_calibrated, logical(1)))
-    fault <- baseline_fault(scoring$target, scoring$baseline, calibrated)
+    fault <- baseline_fault(scoring$target, scoring$baseline, calibrated, weights)
     if (!is.null(fault)) {
       return(warn_baseline(fault, scoring$target$task))
     }

@@ -11,7 +11,7 @@ is_clearly_positive <- function(values) {
 
 # What is wrong with the `baseline` of a `target`: "constant", "chance" or NULL.
 # `calibrated` says that a loss takes probabilities at face value.
-baseline_fault <- function(target, baseline, calibrated) {
+baseline_fault <- function(target, baseline, calibrated, weights = NULL) {
   rows <- spread(NROW(baseline), 1e4)
   baseline <- vctrs::vec_slice(baseline, rows)
   truth <- lapply(target$truth, `[`, rows)
@@ -21,15 +21,15 @@ baseline_fault <- function(target, baseline, calibrated) {
     classes = class_fault(target, truth[[1]], baseline, calibrated),
     numbers = if (target$meaning != "score") {
       columns <- columns_at(cbind(baseline), seq_len(NCOL(baseline)))
-      unlist(Map(number_fault, truth, columns, target$quantiles %||% NA))[1]
+      unlist(Map(number_fault, truth, columns, target$quantiles %||% NA, list(weights[rows])))[1]
     }
   )
 }
 
-number_fault <- function(y, predicted, quantile) {
+number_fault <- function(y, predicted, quantile, weights = NULL) {
   residuals <- y - predicted
   squares <- residuals^2 - (y - mean(y))^2
-  if (all(y == y[1]) || (is.na(quantile) && mean(squares) <= 0)) {
+  if (all(y == y[1]) || (is.na(quantile) && mean(squares * (weights %||% 1)) <= 0)) {
     return(NULL)
   }
   centred <- function(values) rank(values) - (length(values) + 1) / 2

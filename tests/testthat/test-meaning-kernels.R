@@ -66,7 +66,7 @@ test_that("counts of classes weigh their rows, and are never scored against prob
   needs("nnet")
   single <- nnet::multinom(cbind(1 - event, event) * (count + 1) ~ a + b, d, trace = FALSE)
   expect_own_score(deviance(single) / 2 / sum(d$count + 1), single, d)
-  mixed <- nnet::multinom(cbind(event + 1, status + 1, 2 - event) ~ a + b, d, trace = FALSE)
+  mixed <- nnet::multinom(cbind(count, event, status + 1) ~ a + b, d, trace = FALSE)
   own <- apply(residuals(mixed)^2, 2, weighted.mean, mixed$weights)
   expect_own_score(own, mixed, d)
 })

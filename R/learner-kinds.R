@@ -79,6 +79,10 @@ train_mlr3 <- function(learner, training) {
   task <- as_task(data, target = target, id = "pfi")
   if (!is.null(training$offset)) {
     task$set_col_roles(offset, "offset")
+    # An offset is about the second class, and mlr3 adds it to the positive one.
+    if (nlevels(y) == 2) {
+      task$positive <- levels(y)[2]
+    }
   }
   # mlr3 objects change in place, and this one is the user's.
   learner <- learner$clone(deep = TRUE)

@@ -123,6 +123,14 @@ test_that("pfi trains a learner with an offset", {
   with_offset <- function(X, y, offset) lm(y ~ ., data.frame(X, y), offset = offset)
   loco <- function(learner) loco_importance(learner, train[columns], "y", offset = "known")
   expect_equal(loco(lrn("regr.lm"))$importance, loco(with_offset)$importance)
+  classified <- pfi_importance(
+    lrn("classif.log_reg"),
+    train[c("a", "two", "known")],
+    "two",
+    offset = "known"
+  )
+  own <- glm(two ~ a, binomial, train, offset = known)
+  expect_equal(baseline_loss(classified), deviance(own) / 2 / nrow(train))
 })
 
 test_that("options go to the model inside, and the learner's own settings are kept", {

@@ -26,6 +26,7 @@ dependencies:
   - r-mlr3pipelines
   - r-nnet
   - r-parsnip
+  - r-quantreg
   - r-randomforest
   - r-ranger
   - r-recipes

@@ -116,7 +116,13 @@ recipe_transform <- function(recipe, bakes_outcome = FALSE) {
   raw <- recipe_columns(recipe, "outcome")
   transform <- function(y, X) {
     data <- with_recipe_columns(recipe, X)
-    data[raw] <- Map(conform, outcome_list(y, length(raw)), recipe$ptype[raw], raw, TRUE)
+    data[raw] <- Map(
+      conform,
+      outcome_list(y, length(raw)),
+      recipe$ptype[raw] %||% list(NULL),
+      raw,
+      TRUE
+    )
     recipe$steps <- lapply(steps, replace, "skip", FALSE)
     outcomes <- recipes::bake(recipe, data, recipes::all_outcomes())
     if (nrow(outcomes) != nrow(data)) {

@@ -60,10 +60,10 @@ local_worker <- function(setup, frame = parent.frame()) {
     cli.progress_show_after = Inf,
     .frame = frame
   )
-  if (isNamespaceLoaded("lightgbm")) {
+  if (isNamespaceLoaded("lightgbm") && "setLGBMthreads" %in% getNamespaceExports("lightgbm")) {
     lightgbm::setLGBMthreads(1)
   }
-  if (isNamespaceLoaded("xgboost")) {
+  if (isNamespaceLoaded("xgboost") && "nthread" %in% names(xgboost::xgb.get.config())) {
     xgboost::xgb.set.config(nthread = 1)
   }
   if (isNamespaceLoaded("data.table")) data.table::setDTthreads(1)

@@ -40,12 +40,13 @@ evaluate_outcome <- function(declared, X) {
   evaluate_in(declared$expression, X, declared$environment)
 }
 
-# An `expression` of the outcome in `X`. Only single numbers may come from its `environment`.
+# An `expression` of the outcome in `X`. Single numbers may come from its `environment`, unless that
+# is the workspace, where they may have changed since training.
 evaluate_in <- function(expression, X, environment) {
   variables <- all.vars(expression)
   absent <- variables[!make.names(variables) %in% make.names(column_names(X))]
   constants <- Filter(
-    function(name) is_constant(name, environment, 2),
+    function(name) is_constant(name, environment, 2) && !is_in_workspace(name, environment),
     setdiff(absent, variables[1])
   )
   absent <- setdiff(absent, constants)

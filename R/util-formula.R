@@ -67,3 +67,10 @@ with_surv <- function(terms) {
     strata = function(...) survival::strata(...)
   )
 }
+
+is_in_workspace <- function(name, environment) {
+  while (!exists(name, environment, inherits = FALSE)) {
+    environment <- parent.env(environment)
+  }
+  identical(environment, globalenv())
+}

@@ -239,3 +239,12 @@ test_that("ranger's transformed outcome is found, or else missed aloud", {
   forest$call[[2]] <- quote(hidden_formula)
   expect_error(score(forest, houses), "transformed", class = "pfi_error_scale")
 })
+
+test_that("an outcome never takes a number from the workspace", {
+  rlang::local_bindings(pfi_test_unit = 2, .env = globalenv())
+  model <- lm(as.formula("I(y / pfi_test_unit) ~ a", globalenv()), train)
+  expect_error(score(model, train), "pfi_test_unit", class = "pfi_error_outcome")
+  expect_equal(baseline_loss(pfi_importance(model, train, train$y / 2)), mean(residuals(model)^2))
+  model <- lm(I(y / pi) ~ a, train)
+  expect_equal(baseline_loss(pfi_importance(model, train)), mean(residuals(model)^2))
+})

@@ -46,8 +46,9 @@
 #' records them.
 #'
 #' @param estimator A fitted model. For `model_options()`, also a learner.
-#' @param ... Named options. `s` is glmnet's penalty, and `n_trees` gbm's number of
-#'   trees. Any other goes to the library's `predict()`.
+#' @param ... Named options. `s` is glmnet's penalty, in a wrapper too, `n_trees`
+#'   gbm's number of trees, and `cutoff` randomForest's. Any other goes to the
+#'   library's `predict()`, or for caret and mlr3 to that of the model inside.
 #' @return `pfi_adapter()` returns an adapter. `model_options()` returns an
 #'   `estimator` for [PFI()], which a learner may return too.
 #' @examplesIf requireNamespace("glmnet", quietly = TRUE)

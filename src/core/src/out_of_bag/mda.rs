@@ -37,12 +37,19 @@ struct Walker {
 
 pub fn importance(bagged: &Bagged, job: &Job, progress: &Progress) -> Result<Outcome> {
     let sums = bagged.forest.scores() * bagged.inputs.rows;
-    let (totals, by_tree) =
-        bagged.each_tree(sums, progress, |tree, totals| score_tree(bagged, job, tree, totals))?;
+    let (totals, by_tree) = bagged.each_tree(sums, progress, |tree, totals| {
+        score_tree(bagged, job, tree, totals, progress)
+    })?;
     Ok(Outcome { predictions: totals.means(&bagged.forest), by_tree })
 }
 
-fn score_tree(bagged: &Bagged, job: &Job, tree: usize, totals: &mut Totals) -> Vec<f64> {
+fn score_tree(
+    bagged: &Bagged,
+    job: &Job,
+    tree: usize,
+    totals: &mut Totals,
+    progress: &Progress,
+) -> Result<Vec<f64>> {
     let (all, drawn) = (bagged.inputs.rows, bagged.drawn(tree));
     let out: Vec<u32> = (0..all as u32).filter(|&row| drawn[row as usize] == 0.0).collect();
     let routed = bagged.route(tree, out.clone());
@@ -75,9 +82,10 @@ fn score_tree(bagged: &Bagged, job: &Job, tree: usize, totals: &mut Totals) -> V
             for (&row, loss) in rows.iter().zip(losses(bagged, job, &rows, leaves.into_iter())) {
                 add(sums, row, (loss - before[row as usize]) / job.repeats as f64);
             }
+            progress.check()?;
         }
     }
-    values.iter().zip(sizes.iter().cycle()).map(|(sum, size)| sum / size).collect()
+    Ok(values.iter().zip(sizes.iter().cycle()).map(|(sum, size)| sum / size).collect())
 }
 
 /// `leaves` runs by score, then over `rows`.

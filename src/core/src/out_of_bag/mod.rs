@@ -108,14 +108,15 @@ impl<'a> Bagged<'a> {
         &self,
         sums: usize,
         progress: &Progress,
-        work: impl Fn(usize, &mut Totals) -> T + Sync,
+        work: impl Fn(usize, &mut Totals) -> Result<T> + Sync,
     ) -> Result<(Totals, Vec<T>)> {
         let (trees, threads) = (self.forest.trees.len(), rayon::current_num_threads());
         let runs: Vec<_> = crate::pairs::even_runs(trees, trees.div_ceil(threads)).collect();
         let run = |run: Range<usize>| {
             let mut totals = Totals::new(sums, self.inputs.rows);
-            let answers = run
-                .map(|tree| progress.advance(1.0 / trees as f64).map(|()| work(tree, &mut totals)));
+            let answers = run.map(|tree| {
+                progress.advance(1.0 / trees as f64).and_then(|()| work(tree, &mut totals))
+            });
             let answers = answers.collect::<Result<Vec<_>>>()?;
             Ok((totals, answers))
         };

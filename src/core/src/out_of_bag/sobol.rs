@@ -49,7 +49,9 @@ pub fn predictions(bagged: &Bagged, truth: &[f64], progress: &Progress) -> Resul
                 projection.queue.push(*node as u32);
                 projection.refine(&mut inside, &mut outside, 0..0, f64::NAN);
             }
+            progress.check()?;
         }
+        Ok(())
     })?;
     let mut means = totals.means(&bagged.forest);
     let (own, changes) = means.split_at_mut(all);

@@ -264,7 +264,9 @@ fn finish(design: &Design, fits: Vec<Fit>, progress: &Progress) -> Result<Vec<Re
     categorical.into_par_iter().zip(values).try_for_each(
         |((regression, leverage), mut values)| {
             let codes = design.columns[regression.column].read(0..rows);
-            // Roughly what each row's fit would be had it been left out.
+            // Roughly what each row's fit would be had it been left out. Leaving it out of the
+            // overall shares too would mark its own category, which the calibration would learn.
+            let leverage = (leverage - 1.0 / design.rows as f64).max(0.0);
             for (mut fits, &code) in values.column_iter_mut().zip(codes.iter()) {
                 for (fit, category) in fits.iter_mut().zip(1..) {
                     *fit = (*fit - leverage * f64::from(code == f64::from(category)))

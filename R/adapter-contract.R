@@ -49,6 +49,7 @@
 #' @param probability_hint A sentence on how to fit the model so that it has probabilities.
 #' @param independent `TRUE` if a row's prediction is known not to depend on the
 #'   other rows in the call. Otherwise pfi finds out.
+#' @param precision `"double"`, or `"single"` for a library that rounds so.
 #' @param packages The names of packages to load before predicting, on workers too.
 #' @param attached Those of them that must be on the search path.
 #' @param native `function(estimator, X, method)`, which describes what the function
@@ -93,6 +94,7 @@ new_pfi_adapter <- function(
   cutoffs = NULL,
   probability_hint = NULL,
   independent = FALSE,
+  precision = "double",
   packages = NULL,
   attached = NULL,
   native = NULL,
@@ -109,6 +111,7 @@ new_pfi_adapter <- function(
   check_optional(texts, is.character, "text")
   meaning <- meaning %||% if (is.null(classes)) "response" else "class"
   check_meaning(meaning, quantiles, classes, cutoffs)
+  check_choice(precision, "precision", names(rounding))
   check_flag(coded, "coded")
   check_flag(independent, "independent")
   check_made_by(inputs, "inputs", "adapter_inputs")
@@ -132,7 +135,8 @@ new_pfi_adapter <- function(
     "offset",
     "coded",
     "cutoffs",
-    "independent"
+    "independent",
+    "precision"
   )
   structure(c(functions, texts, mget(c(fields, "picks_top_class"))), class = "pfi_adapter")
 }

@@ -64,6 +64,7 @@ function_adapter <- function(method, estimator, options) {
     },
     offset = if ("offset" %in% names(formals(args(method)))) adapter_offset(needed = FALSE),
     classes = own$classes,
+    precision = own$precision %||% "double",
     packages = own$packages,
     attached = own$attached
   )

@@ -108,7 +108,9 @@ formula_prototypes <- function(terms, variables, levels, frame) {
       factor = ,
       character = factor_prototype(levels[[name]]),
       ordered = factor_prototype(levels[[name]], ordered = TRUE),
-      slice_optional(.subset2(frame %||% list(), name), 0L)
+      # Without a frame, all that is known of a date or a time is that it was not text.
+      slice_optional(.subset2(frame %||% list(), name), 0L) %||%
+        if (isTRUE(types[index] == "other")) numeric()
     )
   })
   stats::setNames(prototypes, names)

@@ -40,10 +40,16 @@
 #' before fitting. So pfi warns, with class `pfi_warning_baseline`, if the model is
 #' far worse than a constant or ranks the rows worse than chance.
 #'
-#' Columns and factor levels are matched to the model by name. Some fits keep no
-#' names: `nnet(x, y)` and unnamed matrices for columns; xgboost, and character or
-#' ordered columns in randomForest, for levels. [fit()] on the training data
-#' records them.
+#' @section Columns:
+#' Columns and factor levels are matched to the model by name. A column of another
+#' type is converted only where nothing is lost or guessed, as from ISO 8601 text
+#' to a date that the model knows as one. Otherwise the error names the column. So
+#' it does if all of a column's levels are new, or if one differs from a known
+#' level only by case, spaces or encoding.
+#'
+#' Some fits keep no names: `nnet(x, y)` and unnamed matrices for columns; xgboost,
+#' and character or ordered columns in randomForest, for levels. The printed result
+#' then says what was assumed. [fit()] on the training data records them.
 #'
 #' @param estimator A fitted model. For `model_options()`, also a learner.
 #' @param ... Named options. `s` is glmnet's penalty, in a wrapper too, `n_trees`

@@ -169,13 +169,14 @@ sparse_builder <- function(data, groups) {
 
 most_batch_rows <- 2^17
 
-# The most rows for one predict call. A model makes several copies of what it is given.
+# The most rows for one predict call. A model makes several copies of what it is given, and
+# of its `outputs`.
 # Calls on a matrix have little overhead, so they gain more from staying in the cache.
-batch_size <- function(data) {
+batch_size <- function(data, outputs = 1) {
   max(
     2,
     min(
-      floor(memory_budget() / 8 / row_bytes(data)),
+      floor(memory_budget() / 8 / (row_bytes(data) + 8 * outputs)),
       if (is.matrix(data)) most_batch_rows / 4 else most_batch_rows
     )
   )

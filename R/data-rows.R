@@ -114,10 +114,25 @@ has_values <- function(values) {
   if (is.matrix(missing)) rowSums(missing) == 0 else !missing
 }
 
-inform_dropped <- function(dropped, rows) {
-  if (dropped > 0) {
-    inform_pfi("rows", "Left out {dropped} of {rows} rows, which have no outcome or no prediction.")
+# Says how many rows of `data` left, and what they lack: the outcome `y`, the `offset`, or values in
+# the columns at positions `inputs`.
+inform_dropped <- function(dropped, y, data, inputs, offset = NULL) {
+  if (length(dropped) == 0) {
+    return(invisible())
   }
+  lacks <- function(values) {
+    if (is.null(values)) FALSE else !has_values(vctrs::vec_slice(values, dropped))
+  }
+  gaps <- list("the outcome" = lacks(y), "the offset" = lacks(offset))
+  others <- !(gaps[[1]] | gaps[[2]])
+  by_column <- lapply(columns_at(take_rows(data, dropped), inputs), function(values) {
+    others & !has_values(values)
+  })
+  counts <- vapply(c(gaps, stats::setNames(by_column, column_names(data)[inputs])), sum, 1)
+  causes <- sprintf("%s is missing in %d", names(counts), counts)[counts > 0]
+  unexplained <- sum(others & !Reduce(`|`, by_column, FALSE))
+  causes <- c(causes, if (unexplained > 0) paste("the model gives no prediction for", unexplained))
+  inform_pfi("rows", "Left out {length(dropped)} of {nrow(data)} rows: {causes}.")
 }
 
 # `rows` counts the evaluation rows, after `dropped` others left. Returns an integer matrix.

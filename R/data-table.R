@@ -196,3 +196,13 @@ columns_with_missing <- function(X) {
   }
   if (anyNA(X)) unname(colSums(is.na(X)) > 0) else logical(ncol(X))
 }
+
+# `X` with the columns at `positions` taken from the rows `donors`.
+shuffle_columns <- function(X, positions, donors) {
+  if (!is.data.frame(X)) {
+    X[, positions] <- X[donors, positions]
+    return(X)
+  }
+  moved <- lapply(.subset(X, positions), vctrs::vec_slice, donors)
+  rebuild_frame(replace(frame_columns(X), positions, moved), nrow(X), X)
+}

@@ -26,127 +26,94 @@ conform_columns <- function(data, inputs, recorded) {
   own <- inputs$prototypes[match(names, names(inputs$prototypes))]
   seen <- recorded[match(names, names(recorded))]
   columns <- frame_columns(data)
+  # A column such as an identifier is not scored, and may well be all new.
+  is_feature <- is.null(inputs$features) | names %in% inputs$features
   for (position in seq_along(columns)) {
-    prototype <- own[[position]] %||% seen[[position]]
-    if (inputs$container == "matrix") {
-      prototype <- numeric()
-    } else if (is.factor(prototype) && nlevels(prototype) == 0) {
-      levels <- levels(seen[[position]]) %||% assumed_levels(columns[[position]], names[position])
-      prototype <- factor(levels = levels, ordered = is.ordered(prototype))
-    }
-    columns[[position]] <- conform(
-      columns[[position]],
-      prototype,
-      names[position],
-      inputs$new_levels
+    values <- columns[[position]]
+    name <- names[position]
+    prototype <- best_prototype(
+      own[[position]],
+      seen[[position]],
+      inputs$container,
+      is.character(values)
     )
+    columns[[position]] <- if (is.factor(prototype) && nlevels(prototype) == 0) {
+      assume_levels(values, prototype, name)
+    } else if (is.factor(prototype)) {
+      matched <- conform_factor(values, prototype, name, inputs$new_levels, is_feature[position])
+      if (isTRUE(attr(prototype, "is_text"))) as.character(matched) else matched
+    } else {
+      if (is.numeric(prototype) && inputs$container != "data.frame") {
+        refuse_labels(values, name)
+      }
+      conform(values, prototype, name)
+    }
   }
   vctrs::new_data_frame(columns, n = nrow(data))
 }
 
-assumed_levels <- function(values, name) {
-  levels <- levels(as.factor(unlabel(values)))
-  if (!is.ordered(values) && (!is.factor(values) || is.unsorted(levels))) {
-    inform_pfi(
-      "levels",
-      "The model keeps no labels for {.field {name}}, so they are taken to be {.val {levels}}, in
-       that order.",
-      i = "If training had other levels, call {.fn fit} on the training data first."
-    )
+# What `fit()` saw fills in where the model itself knows less. A prototype's attribute `if_text` may
+# give another one, for a column that turns out to be text.
+best_prototype <- function(own, seen, container, is_text) {
+  if (!is.null(attr(own, "if_text")) && (if (is.null(seen)) is_text else is.factor(seen))) {
+    own <- attr(own, "if_text")() %||% own
   }
-  levels
+  if (container == "matrix") {
+    own <- numeric()
+  }
+  if (is.factor(own) && nlevels(own) == 0 && is.factor(seen)) {
+    return(factor_prototype(levels(seen), is.ordered(own)))
+  }
+  is_time <- inherits(seen, c("Date", "POSIXct", "difftime"))
+  if (is_time && (is.numeric(own) || is.factor(own) && nlevels(own) == 0)) seen else own %||% seen
 }
 
-# The plain values behind a column from haven or bit64.
-unlabel <- function(values) {
-  if (inherits(values, "haven_labelled")) {
-    return(replace(as.vector(unclass(values)), is.na(values), NA))
-  }
-  if (inherits(values, "integer64")) as.double(values) else values
-}
-
-# A column's values as text, using haven's value labels if `levels` knows those better.
-as_labels <- function(values, levels) {
-  text <- as.character(unlabel(values))
-  labels <- attr(values, "labels", exact = TRUE)
-  if (!is.null(labels) && !all(text %in% c(levels, NA))) {
-    named <- names(labels)[match(text, as.character(labels))]
-    text[!is.na(named)] <- named[!is.na(named)]
-  }
-  text
-}
-
-conform <- function(values, prototype, name, allow_new = FALSE) {
-  if (is.factor(prototype)) {
-    return(conform_factor(values, prototype, name, allow_new))
-  }
-  values <- unlabel(values)
-  if (is.null(prototype) || !is.null(dim(values)) || identical(class(values), class(prototype))) {
-    return(values)
-  }
-  converted <- convert_like(values, prototype)
-  if (identical(converted, values)) {
-    return(values)
-  }
-  lost <- is.na(converted) & !is.na(values) & !trimws(values) %in% c("", "NA")
-  if (any(lost)) {
+# A model that takes numbers may have been given a factor's codes or its labels.
+refuse_labels <- function(values, name) {
+  if (is.factor(values) && !identical(levels(values), as.character(seq_len(nlevels(values))))) {
     stop_pfi(
       "column",
-      "The model needs {.field {name}} as {.cls {class(prototype)[1]}}, but it is
-       {.cls {class(values)[1]}} and holds {.val {format(values[lost][1])}}."
+      "The model takes {.field {name}} as {.cls numeric}, but it is {.cls factor}: its labels, or
+       its codes?",
+      i = "Convert it as it was for training."
     )
-  }
-  converted
-}
-
-# `values` in the type of `prototype`, with NA for what has no such reading.
-convert_like <- function(values, prototype) {
-  if (is.factor(values)) {
-    values <- as.character(values)
-  }
-  if (is.logical(prototype)) {
-    if (is.numeric(values)) c(FALSE, TRUE)[match(values, 0:1)] else as.logical(values)
-  } else if (is.numeric(prototype)) {
-    if (is.numeric(values)) values else suppressWarnings(as.double(values))
-  } else if (inherits(prototype, "Date")) {
-    as.Date(if (is.character(values)) values else format(values), format = "%Y-%m-%d")
-  } else if (inherits(prototype, "POSIXct") && !inherits(values, "POSIXct")) {
-    as.POSIXct(
-      replace(as.character(values), values %in% "", NA),
-      tz = attr(prototype, "tzone")[1] %||% "",
-      optional = TRUE
-    )
-  } else if (is.character(prototype)) {
-    as.character(values)
-  } else {
-    values
   }
 }
 
-conform_factor <- function(values, prototype, name, allow_new) {
-  levels <- levels(prototype)
-  if (is.factor(values)) {
-    labels <- levels(values)
-    codes <- as.integer(values)
-  } else {
-    text <- as_labels(values, levels)
-    labels <- unique(text)
-    codes <- match(text, labels)
+# For a model that reads codes and kept no labels; see `unlabelled_prototype()`.
+assume_levels <- function(values, prototype, name) {
+  hint <- "Give it as a factor with the training levels, or call {.fn fit} on the training data."
+  if (isTRUE(attr(prototype, "was_text"))) {
+    values <- factor(as.character(unlabel(values)), exclude = c(NA, ""))
   }
-  # read.csv() gives a blank where readr gives NA.
-  unseen <- setdiff(labels[tabulate(codes, length(labels)) > 0], c(levels, NA, ""))
-  if (length(unseen) > 0 && !allow_new) {
+  if (!is.factor(values)) {
     stop_pfi(
       "column",
-      "Column {.field {name}} has {cli::qty(unseen)}level{?s} {.val {unseen}}, which the model
-       never saw.",
-      i = "It knows {.val {levels}}."
+      "The model keeps no labels for {.field {name}}, which is {.cls {class(values)[1]}} here and
+       was {.cls factor} in training.",
+      i = hint
     )
   }
-  levels <- c(levels, unseen)
-  vctrs::new_factor(
-    match(labels, levels)[codes],
-    levels,
-    class = if (is.ordered(prototype)) "ordered" else character()
-  )
+  used <- (attr(prototype, "count_used") %||% function() 0)()
+  # A missing value can take a side of a split, as a level does.
+  if (used > nlevels(values) + anyNA(values)) {
+    stop_pfi(
+      "column",
+      "The model splits {.field {name}} on {used} levels, but it has only {nlevels(values)}.",
+      i = hint
+    )
+  }
+  assume("the levels of {name} were {.val {levels(values)}} in training, in that order.")
+  factor(values, levels(values), ordered = is.ordered(prototype))
+}
+
+# The prototype of a categorical column whose labels the model did not keep. `count_used()` gives
+# how many levels its splits need, and `was_text` says that it sorted text to number them.
+unlabelled_prototype <- function(count_used, ordered = FALSE, was_text = FALSE) {
+  structure(factor_prototype(NULL, ordered), count_used = count_used, was_text = was_text)
+}
+
+# The prototype of a column that stays text, but whose `levels` the model knows.
+text_prototype <- function(levels) {
+  structure(factor_prototype(levels), is_text = TRUE)
 }

@@ -13,13 +13,14 @@ read_bag <- function(model, name) {
 
 # The evaluation problem of an out-of-bag method, which needs no prediction:
 # * `bag`, `import`: what the forest recorded, and its trees in the `view`.
-# * `sample`, `groups`, `members`: as in `new_problem()`.
+# * `sample`, `groups`, `members`, `assumptions`: as in `new_problem()`.
 # * `target`: for the mean of the trees.
 new_bagged_problem <- function(object, request) {
   model <- bind_model(object$estimator, recorded = object$recorded)
   bag <- read_bag(model, object$name)
-  aligned <- align_request(model, request)
-  groups <- locate_groups(object$features_groups, request$X, aligned$view)
+  assumed <- with_assumptions(align_request(model, request))
+  aligned <- assumed$value
+  groups <- locate_groups(object$features_groups, request$X, aligned$view, aligned$outcome)
   usable <- has_values(aligned$y)
   if (sum(usable) != bag$rows) {
     # The forest may have been grown under na.omit.
@@ -33,12 +34,13 @@ new_bagged_problem <- function(object, request) {
     )
   }
   sample <- new_sample(which(usable), length(usable))
-  inform_dropped(sample$dropped, length(usable))
+  inform_left_out(sample, aligned)
   view <- slice_view(aligned$view, sample$positions)
   list(
     bag = bag,
     import = from_bagged(import_native(model, view, "predict"), identity),
     view = view,
+    assumptions = assumed$assumptions,
     sample = sample,
     groups = groups$positions,
     members = groups$members,

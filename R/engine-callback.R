@@ -13,12 +13,26 @@ run_callback <- function(problem, scoring, plan, task) {
     seed = predictor$seed
   )
   code <- user_code(list(model$method), list(model$estimator), model$adapter)
-  queue <- task_queue(batch_runner, shared, code)
+  queue <- task_queue(
+    batch_runner,
+    shared,
+    code,
+    new_probe(
+      model_probe,
+      if (independent) slice_view(view, spread(nrow(view$data), 256)) else view,
+      shared$model,
+      shared$output,
+      shared$seed
+    )
+  )
   rows <- plan$rows
+  outputs <- NCOL(scoring$baseline)
   engine <- list(
     baseline = scoring$baseline,
     # Cutting wide data into parts would cost more than the one copy that it saves.
-    batch_rows = if (independent) max(batch_size(view$data), min(rows, most_batch_rows)),
+    batch_rows = if (independent) {
+      max(batch_size(view$data, outputs), min(rows, most_batch_rows / outputs))
+    },
     value_keys = function(group) value_keys(view$data, task$members[[group]]),
     window = queue$window,
     submit = queue$submit,
@@ -32,12 +46,22 @@ run_callback <- function(problem, scoring, plan, task) {
   from_core(outcome, names(task$members), loss_names(scoring$losses))
 }
 
-# Returns `function(batch)`, which builds a batch and predicts it. A daemon binds its own `model`.
+# `model` is a bound model or, for a daemon, the recipe for one.
+runner_predictor <- function(model, output, seed) {
+  new_predictor(
+    if (is.null(model$adapter)) do.call(bind_model, model, quote = TRUE) else model,
+    output,
+    seed
+  )
+}
+
+model_probe <- function(view, ...) {
+  predict_view(runner_predictor(...), view)
+}
+
+# Returns `function(batch)`, which builds a batch and predicts it.
 batch_runner <- function(view, members, pools, model, output, seed) {
-  if (process$is_worker && is.null(model$adapter)) {
-    model <- do.call(bind_model, model, quote = TRUE)
-  }
-  predictor <- new_predictor(model, output, seed)
+  predictor <- runner_predictor(model, output, seed)
   build <- batch_builder(view$data, members)
   rows <- nrow(view$data)
   function(batch) {

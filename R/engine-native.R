@@ -29,13 +29,7 @@ run_native <- function(problem, scoring, plan, task, import) {
   samplers <- core_samplers(task$samplers, unclass)
   job <- new_job(plan, scoring$losses, samplers, task$memory, limits$exact_native)
   view <- problem$view
-  count <- min(max(128, 2 * length(task$members)), 1024, batch_size(view$data))
-  expected <- list(
-    untouched = scoring$baseline,
-    permuted = predict_sample(view, scoring, job, task$members, count),
-    count = count,
-    tolerance = c(double = 1e-10, single = 2e-5)[[import$description$precision]]
-  )
+  expected <- expected_predictions(view, scoring, job, task, import)
   is_link <- scoring$predictor$output$method == "decision_function"
   link <- if (is_link) "identity" else import$description$link
   engine <- c(
@@ -43,36 +37,24 @@ run_native <- function(problem, scoring, plan, task, import) {
     group_members(import$columns, task$members, ncol(view$data)),
     native_output(import, scoring),
     # Exported last: a library's threads spin for a while after predicting, and would slow ours.
-    list(link = link, expected = expected, model = core_model(import, scoring, link))
+    list(link = link, expected = expected, model = core_model(import, view, scoring, link))
   )
   outcome <- core_native_importance(job, engine, core_control(task$n_jobs))
   from_core(outcome, names(task$members), loss_names(scoring$losses))
 }
 
-core_model <- function(import, scoring, link) {
+core_model <- function(import, view, scoring, link) {
   description <- import$description
   switch(description$kind, trees = core_trees(description, import$offset), additive = {
     is_baseline <- identical(link, "identity") &&
       is.null(import$classes) &&
       is.null(scoring$target$order)
-    scores <- if (is_baseline) scoring$baseline else import$scores()
+    scores <- if (is_baseline) scoring$baseline else import$scores(view)
     if (length(scores) != NROW(scoring$baseline) * NCOL(description$coefficients)) {
       native_decline("its coefficients do not match its predictions")
     }
     c(description[c("kind", "coefficients")], list(scores = scores))
   })
-}
-
-# The library's predictions for the permuted rows that the core will check itself on.
-predict_sample <- function(view, scoring, job, members, count) {
-  # Categories are drawn as the codes that the model reads, so no pool decodes them.
-  batch <- from_core(core_sample_pairs(job, count))
-  suppressWarnings(batch_builder(view$data, members)(batch, function(built) {
-    encode_prediction(
-      predict_view(scoring$predictor, refill_view(view, built, batch$rows)),
-      scoring$target
-    )
-  }))
 }
 
 # Which of the model's scores make up each column of a prediction; 0 is one minus the only score.

@@ -7,9 +7,15 @@ new_sample <- function(positions, given, weights = NULL, strata = NULL) {
     positions = positions,
     size = length(positions),
     dropped = given - length(positions),
+    left_out = if (length(positions) < given) seq_len(given)[-positions],
     weights = check_weights(weights[positions]),
     strata = check_strata(slice_optional(strata, positions))
   )
+}
+
+inform_left_out <- function(sample, aligned) {
+  view <- aligned$view
+  inform_dropped(sample$left_out, aligned$y, view$data, view$inputs, view$offset)
 }
 
 # The evaluation problem of a fitted method `object`:
@@ -17,6 +23,7 @@ new_sample <- function(positions, given, weights = NULL, strata = NULL) {
 # * `groups`: named positions in `X`; `members`: the same in the view.
 # * `reserved`: the positions in `X` that are not features.
 # * `scorings`: one for each prediction that the losses need.
+# * `assumptions`: what had to be taken on trust.
 new_problem <- function(object, request) {
   model <- bind_model(object$estimator, object$method, object$recorded)
   if (isTRUE(object$engine != "predict") && !is.null(model$adapter$validate)) {
@@ -29,8 +36,9 @@ new_problem <- function(object, request) {
     model$adapter,
     object$method
   )
-  aligned <- align_request(model, request)
-  groups <- locate_groups(object$features_groups, request$X, aligned$view)
+  assumed <- with_assumptions(align_request(model, request))
+  aligned <- assumed$value
+  groups <- locate_groups(object$features_groups, request$X, aligned$view, aligned$outcome)
 
   sources <- output_sources(outputs, model$adapter)
   predictors <- lapply(outputs[unique(sources)], new_predictor, model = model, seed = request$seed)
@@ -38,7 +46,7 @@ new_problem <- function(object, request) {
   predicted <- predict_usable(predictors, aligned$view, usable)
   rows <- predicted$rows
   sample <- new_sample(rows, nrow(request$X), aligned$weights, aligned$strata)
-  inform_dropped(sample$dropped, nrow(request$X))
+  inform_left_out(sample, aligned)
 
   scorings <- without_repeats(plan_scorings(
     losses,
@@ -54,6 +62,7 @@ new_problem <- function(object, request) {
     ),
     object$method
   ))
+  check_time_units(model, scorings[[1]], request$X, predicted$view)
   verify_outcome(model, scorings[[1]], request, predicted)
   warn_if_bad(scorings, sample$weights)
   list(
@@ -63,7 +72,8 @@ new_problem <- function(object, request) {
     groups = groups$positions,
     members = groups$members,
     reserved = aligned$reserved,
-    scorings = scorings
+    scorings = scorings,
+    assumptions = c(assumed$assumptions, scorings[[1]]$target$assumption)
   )
 }
 

@@ -4,11 +4,13 @@ core_paired_importance <- function(job, before, after) .Call(wrap__core_paired_i
 
 core_callback_importance <- function(job, engine, control) .Call(wrap__core_callback_importance, job, engine, control)
 
-core_sample_pairs <- function(job, count) .Call(wrap__core_sample_pairs, job, count)
+core_changing_pairs <- function(job, data, least, control) .Call(wrap__core_changing_pairs, job, data, least, control)
+
+core_level_ties <- function(predictions, rows, ties) .Call(wrap__core_level_ties, predictions, rows, ties)
 
 core_native_importance <- function(job, engine, control) .Call(wrap__core_native_importance, job, engine, control)
 
-core_check_trees <- function(trees, columns, control) .Call(wrap__core_check_trees, trees, columns, control)
+core_check_trees <- function(trees, columns, survey, control) .Call(wrap__core_check_trees, trees, columns, survey, control)
 
 core_loss <- function(loss, predictions, weights) .Call(wrap__core_loss, loss, predictions, weights)
 

@@ -45,7 +45,7 @@ train_without <- function(learner, training, left_out) {
   if (!is.null(without) || all(all %in% left_out)) {
     # The columns have to stay, so they are made useless.
     start_stream(training$seed, purpose = 4)
-    X[, left_out] <- X[sample.int(nrow(X)), left_out]
+    X <- shuffle_columns(X, left_out, sample.int(nrow(X)))
     if (!is.null(without)) {
       held$estimator <- without(held$estimator, column_names(X)[left_out])
     }

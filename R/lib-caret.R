@@ -62,7 +62,7 @@ caret_inputs <- function(estimator) {
     return(adapter_inputs(
       recipe_columns(recipe, "predictor"),
       caret_required(recipe),
-      prototypes = as.list(recipe$ptype),
+      prototypes = recipe_prototypes(recipe),
       new_levels = TRUE
     ))
   }

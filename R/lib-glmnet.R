@@ -47,7 +47,11 @@ glmnet_adapter <- function(path, penalty, ...) {
     offset = if (isTRUE(path$offset)) adapter_offset(),
     packages = packages,
     native = function(estimator, X, method) {
-      slopes <- glmnet_slopes(path, if (is.character(penalty)) estimator[[penalty]] else penalty)
+      slopes <- if (inherits(path, "relaxed")) {
+        relaxed_slopes(estimator, penalty, ...)
+      } else {
+        glmnet_slopes(path, if (is.character(penalty)) estimator[[penalty]] else penalty)
+      }
       native_additive(slopes, link = family$link %||% glmnet_link(path))
     }
   )
@@ -93,4 +97,12 @@ glmnet_slopes <- function(path, penalty) {
       (1 - share) * column_values(beta, above) + share * column_values(beta, below)
     })
   )
+}
+
+# A relaxed fit blends two paths, by a weight that the library pairs with the penalty.
+relaxed_slopes <- function(estimator, penalty, ...) {
+  coefficients <- stats::predict(estimator, s = penalty, type = "coefficients", ...)
+  has_intercept <- !inherits(estimator$glmnet.fit %||% estimator, "coxnet")
+  slopes <- function(column) if (has_intercept) as.vector(column)[-1] else as.vector(column)
+  do.call(cbind, lapply(if (is.list(coefficients)) coefficients else list(coefficients), slopes))
 }

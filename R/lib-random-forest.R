@@ -71,37 +71,43 @@ random_forest_trees <- function(
 }
 
 random_forest_inputs <- function(estimator) {
-  forest <- estimator$forest
-  levels <- Filter(is.character, forest$xlevels)
-  prototypes <- Map(factor_prototype, levels, ordered = forest$ncat[names(levels)] == 1)
-  # The library reads text as ordered codes.
-  prepare <- function(data) {
-    for (name in intersect(names(forest$ncat)[forest$ncat == 1], names(data))) {
-      if (is.character(data[[name]]) || is.factor(data[[name]])) {
-        levels <- levels(data[[name]]) %||% assumed_levels(data[[name]], name)
-        data[[name]] <- factor(data[[name]], levels, ordered = TRUE)
-      }
-    }
-    data
-  }
+  prototypes <- random_forest_prototypes(estimator)
   if (!is.null(estimator$terms)) {
-    return(adapter_formula(
-      estimator$terms,
-      rows = length(estimator$y),
-      prototypes = prototypes,
-      prepare = prepare
-    ))
+    return(adapter_formula(estimator$terms, rows = length(estimator$y), prototypes = prototypes))
   }
   names <- rownames(estimator$importance)
   made_up <- as.character(seq_along(names))
   container <- if (identical(names, made_up)) "matrix" else "any"
-  adapter_matrix(
-    names,
-    made_up = made_up,
-    container = container,
-    prototypes = prototypes,
-    prepare = prepare
-  )
+  adapter_matrix(names, made_up = made_up, container = container, prototypes = prototypes)
+}
+
+# The library splits text and ordered factors by their codes, and a formula fit keeps no labels
+# for them. Without a formula, it does not show that a column was text at all.
+random_forest_prototypes <- function(estimator) {
+  forest <- estimator$forest
+  types <- attr(estimator$terms, "dataClasses")
+  prototypes <- lapply(seq_along(forest$ncat), function(column) {
+    name <- names(forest$ncat)[column]
+    levels <- forest$xlevels[[column]]
+    if (is.character(levels)) {
+      return(factor_prototype(levels, ordered = forest$ncat[[column]] == 1))
+    }
+    splits <- function() forest$xbestsplit[forest$bestvar == column]
+    unlabelled <- function(was_text) {
+      unlabelled_prototype(
+        function() ceiling(max(0, splits())),
+        ordered = TRUE,
+        was_text = was_text
+      )
+    }
+    if (is.null(types)) {
+      # Splits on codes lie halfway between whole numbers.
+      if_text <- function() if (all(splits() > 1 & splits() %% 0.5 == 0)) unlabelled(TRUE)
+      return(structure(numeric(), if_text = if_text))
+    }
+    if (types[name] %in% c("character", "ordered")) unlabelled(types[[name]] == "character")
+  })
+  Filter(Negate(is.null), stats::setNames(prototypes, names(forest$ncat)))
 }
 
 random_forest_bag <- function(forest) {

@@ -2,7 +2,6 @@
 pfi_adapter.ranger <- function(estimator, ...) {
   packages <- use_library("ranger")
   forest <- estimator$forest
-  levels <- forest$covariate.levels
   own <- adapter_predict(seed = 1, verbose = FALSE, ...)
   predict <- function(estimator, X, ...) {
     require_forest(estimator, "write.forest")
@@ -37,10 +36,9 @@ pfi_adapter.ranger <- function(estimator, ...) {
     probability_hint = "Fit the forest with `probability = TRUE`.",
     inputs = adapter_inputs(
       forest$independent.variable.names,
-      prototypes = lapply(Filter(Negate(is.null), levels), factor_prototype),
+      prototypes = ranger_prototypes(forest),
       container = "any",
-      new_levels = TRUE,
-      prepare = function(data) require_numbers(data, names(Filter(is.null, levels)))
+      new_levels = TRUE
     ),
     outcome = ranger_outcome(estimator),
     packages = packages,
@@ -90,12 +88,11 @@ ranger_votes <- function(predict, estimator, X) {
   in_batches(count, nrow(X), max(4, memory_budget() / 4 / (8 * estimator$num.trees)))
 }
 
-# Forests would turn text into codes that differ from batch to batch.
-require_numbers <- function(data, names) {
-  for (name in intersect(names, names(data))) {
-    if (is.character(data[[name]]) || is.factor(data[[name]])) {
-      data[[name]] <- conform(data[[name]], numeric(), name)
-    }
-  }
-  data
+# A column without levels was a number, or a date. Text there would be coded afresh in each batch.
+ranger_prototypes <- function(forest) {
+  names <- rlang::set_names(as.character(forest$independent.variable.names))
+  lapply(names, function(name) {
+    levels <- forest$covariate.levels[[name]]
+    if (is.null(levels)) numeric() else factor_prototype(levels)
+  })
 }

@@ -133,3 +133,14 @@ recipe_transform <- function(recipe, bakes_outcome = FALSE) {
   named <- Find(function(step) any(raw %in% c(step$columns, names(step$inputs))), steps)
   list(transform = transform, label = paste0(class(named %||% recipe)[1], "(", toString(raw), ")"))
 }
+
+# The `prototypes` of a recipe's columns, with the levels that it learnt for those of text.
+recipe_prototypes <- function(recipe, prototypes = as.list(recipe$ptype)) {
+  for (name in intersect(names(Filter(is.character, prototypes)), names(recipe$orig_lvls))) {
+    levels <- recipe$orig_lvls[[name]]$values
+    if (is.character(levels) && name %in% recipe_columns(recipe, "predictor")) {
+      prototypes[[name]] <- text_prototype(levels)
+    }
+  }
+  prototypes
+}

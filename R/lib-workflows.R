@@ -48,7 +48,7 @@ workflow_inputs <- function(blueprint, model) {
   adapter_inputs(
     features = setdiff(names(predictors), setdiff(model$required, model$features)),
     required = c(names(predictors), names(others)),
-    prototypes = c(predictors, others),
+    prototypes = recipe_prototypes(blueprint$recipe, c(predictors, others)),
     new_levels = TRUE
   )
 }

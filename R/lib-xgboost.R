@@ -33,19 +33,21 @@ pfi_adapter.xgb.Booster <- function(estimator, ...) {
     },
     classes = classes,
     coded = is.null(labels),
-    inputs = xgboost_inputs(booster, as.integer(parameters$num_feature)),
+    inputs = xgboost_inputs(estimator, booster, as.integer(parameters$num_feature)),
     offset = adapter_offset(needed = !is.null(attr(estimator, "call")$base_margin)),
     packages = packages,
-    native = function(estimator, X, method) {
-      native_trees(
-        xgboost::xgb.save.raw(restore_booster(estimator), "json"),
-        "xgboost",
-        native_columns(first_code = 0, absent = NaN),
-        link,
-        offset_replaces_start = TRUE,
-        precision = "single"
-      )
-    }
+    precision = "single",
+    native = function(estimator, X, method) xgboost_trees(estimator, link)
+  )
+}
+
+xgboost_trees <- function(estimator, link = NULL) {
+  native_trees(
+    xgboost::xgb.save.raw(restore_booster(estimator), "json"),
+    "xgboost",
+    native_columns(first_code = 0, absent = NaN),
+    link,
+    offset_replaces_start = TRUE
   )
 }
 
@@ -62,12 +64,23 @@ xgboost_meaning <- function(objective) {
   )
 }
 
-xgboost_inputs <- function(booster, count) {
+xgboost_inputs <- function(estimator, booster, count) {
   names <- booster$names
   is_category <- booster$types == "c"
   if (!any(is_category) || length(names) == 0) {
     return(adapter_matrix(names, count))
   }
-  prototypes <- ifelse(is_category, list(factor_prototype(NULL)), list(numeric()))
+  # Read once, and only if the labels have to be assumed. Not every booster can be read.
+  delayedAssign(
+    "highest",
+    try_quietly(native_check(xgboost_trees(estimator), count, survey = TRUE))
+  )
+  prototypes <- lapply(seq_len(count), function(column) {
+    if (is_category[column]) {
+      unlabelled_prototype(function() max(0, highest[column] + 1))
+    } else {
+      numeric()
+    }
+  })
   adapter_matrix(names, count, container = "any", prototypes = stats::setNames(prototypes, names))
 }

@@ -13,10 +13,12 @@ bind_loss <- function(loss, target, baseline, weights, as_matrix = FALSE) {
       strata = target$strata,
       outputs = outputs
     )
-    foreign <- if (loss$kernel == "foreign") {
+    further <- if (loss$kernel == "foreign") {
       bind_foreign(loss, target, outcome, outputs, baseline, weights, as_matrix)
+    } else if (!loss$per_row) {
+      list(ties = tie_rule(baseline, target$meaning, target$precision))
     }
-    c(loss, own, foreign)
+    c(loss, own, further)
   })
 }
 
@@ -92,8 +94,11 @@ bind_foreign <- function(loss, target, outcome, outputs, baseline, weights, as_m
     decode <- function(values) decode_by_levels(values, target, loss$wants[1] == "class")
   }
   sizes <- c(rows, 1)
-  passed <- NULL
+  passed <- ties <- NULL
   evaluate <- function(values) {
+    if (!is.null(ties)) {
+      values <- from_core(core_level_ties(values, rows, ties))
+    }
     answer <- loss$score(y, decode(as.vector(values)), passed)
     if (!(is.numeric(answer) || is.logical(answer)) || !length(answer) %in% sizes) {
       stop_pfi(
@@ -114,6 +119,9 @@ bind_foreign <- function(loss, target, outcome, outputs, baseline, weights, as_m
       )
     }
     passed <- weights
+  }
+  if (sizes != rows && target$meaning != "class" && loss$may_rank) {
+    ties <- tie_rule(baseline, target$meaning, target$precision)
   }
   list(evaluate = evaluate, per_row = sizes == rows)
 }

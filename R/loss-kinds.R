@@ -53,17 +53,19 @@ builtin_loss <- function(
 
 # `score` is `function(y, prediction, weights)`, and `kind` has the fields of one of `loss_kinds`.
 # With `by_levels`, it gets factors and probabilities in the level order of the user's `y`.
+# If it `may_rank` the predictions, those that are equal but for rounding are made equal first.
 foreign_loss <- function(
   name,
   score,
   kind,
   is_score = FALSE,
   takes_weights = TRUE,
-  by_levels = FALSE
+  by_levels = FALSE,
+  may_rank = TRUE
 ) {
   c(
     list(name = name, kernel = "foreign", score = score, is_score = is_score),
     kind[c("task", "wants", "accepts")],
-    list(takes_weights = takes_weights, by_levels = by_levels)
+    list(takes_weights = takes_weights, by_levels = by_levels, may_rank = may_rank)
   )
 }

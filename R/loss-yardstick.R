@@ -35,7 +35,14 @@ yardstick_loss <- function(metric) {
     if (direction == "zero") abs(value) else value
   }
   name <- name %||% tweaks$name %||% "custom"
-  foreign_loss(name, score, kind, direction == "maximize", by_levels = kind$task == "classes")
+  foreign_loss(
+    name,
+    score,
+    kind,
+    direction == "maximize",
+    by_levels = kind$task == "classes",
+    may_rank = inherits(metric, "prob_metric")
+  )
 }
 
 # The `name` and `event_level` that `metric_tweak()` gave a metric, or that are its defaults.

@@ -27,8 +27,22 @@ cross_validate <- function(object, X, y, cv, cv_groups, arguments, keep_rows) {
     folds,
     seq_along(folds)
   )
-  results <- without_repeats(map_tasks(tasks, fold_runner, shared, "Folds", method_code(object)))
-  combine_folds(results, folds, object$statistical_test, seed, nrow(X))
+  results <- without_repeats(map_tasks(
+    tasks,
+    fold_runner,
+    shared,
+    "Folds",
+    method_code(object),
+    learner_probe(object, X, y, arguments, shared$reserved, seed)
+  ))
+  result <- combine_folds(results, folds, object$statistical_test, seed, nrow(X))
+  inform_dropped(
+    result_info(result)$left_out,
+    outcome$values,
+    X,
+    setdiff(seq_len(ncol(X)), outcome$columns)
+  )
+  result
 }
 
 check_takes_folds <- function(object) {

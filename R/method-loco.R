@@ -72,7 +72,23 @@ fit_loco <- function(object, training) {
   groups <- training_groups(object, training)$positions
   tasks <- Map(function(name, group) list(name = name, positions = group), names(groups), groups)
   shared <- list(learner = object$learner, training = training)
-  list(refits = map_tasks(tasks, refit_runner, shared, "Refits", method_code(object)))
+  list(
+    refits = map_tasks(
+      tasks,
+      refit_runner,
+      shared,
+      "Refits",
+      method_code(object),
+      learner_probe(
+        object,
+        training$X,
+        training$y,
+        list(offset = training$offset),
+        training$reserved,
+        training$seed
+      )
+    )
+  )
 }
 
 # Returns `function(group)`, which trains the learner without it.
@@ -127,7 +143,8 @@ measure_loco <- function(object, request) {
     classes,
     object$statistical_test,
     method = object$name,
-    sobol_multiple = 1
+    sobol_multiple = 1,
+    assumptions = problem$assumptions
   )
 }
 

@@ -165,6 +165,7 @@ measure_mda <- function(object, request) {
     n_permutations = object$n_permutations,
     scale = if (object$scale) "tree_errors" else "tree_loss",
     no_interval = "shared_rows",
+    assumptions = problem$assumptions,
     by_class = if (!is.null(classes)) {
       structure(means[-1, -1, drop = FALSE], dimnames = list(classes, NULL))
     }
@@ -209,7 +210,8 @@ measure_sobol_mda <- function(object, request) {
     plan,
     NULL,
     object$statistical_test,
-    method = object$name
+    method = object$name,
+    assumptions = problem$assumptions
   )
   rescale_result(result, 1 / stats::var(y), "sobol")
 }

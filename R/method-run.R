@@ -16,6 +16,17 @@ fit_method <- function(object, X, y, arguments = list(), reserved = integer()) {
   }
   arguments <- row_arguments(arguments, X)
   reserved <- unique(c(outcome$columns, arguments$columns, reserved))
+  if (trains && length(outcome$columns) == 0) {
+    twins <- outcome_twins(outcome$values, X, setdiff(seq_len(ncol(X)), reserved))
+    if (length(twins) > 0) {
+      inform_pfi(
+        "outcome",
+        "{.field {column_names(X)[twins]}} {?is/are} the outcome, and so not learnt from."
+      )
+    }
+    reserved <- c(reserved, twins)
+  }
+  object["features_groups"] <- list(named_groups(object$features_groups, X))
   object$recorded <- record_columns(take_columns(X, setdiff(seq_len(ncol(X)), reserved)))
   fit_parts <- method_traits(object)$fit_parts
   if (!trains && is.null(fit_parts)) {
@@ -29,20 +40,22 @@ fit_method <- function(object, X, y, arguments = list(), reserved = integer()) {
     object["estimator"] <- list(train_learner(object$learner, training))
   }
   if (!is.null(fit_parts)) {
-    object$features_groups <- named_groups(object$features_groups, X)
     parts <- fit_parts(object, training)
     object[names(parts)] <- parts
   }
   object
 }
 
-# What is fitted for a group belongs to its columns, wherever later data have them.
+# A position stands for the column that is there now, wherever later data have it.
 named_groups <- function(groups, X) {
-  if (!is.list(groups)) {
+  if (is.null(groups) || is.null(colnames(X))) {
     return(groups)
   }
   names <- column_names(X)
-  lapply(resolve_groups(groups, names), function(group) names[group])
+  as_names <- function(group) {
+    if (is.numeric(group)) names[resolve_groups(list(group), names)[[1]]] else group
+  }
+  if (is.list(groups)) lapply(groups, as_names) else as_names(groups)
 }
 
 # The fitted model's `view` of the training data, with the `positions` and `members` of the groups.
@@ -120,6 +133,38 @@ measure_perturbed <- function(object, problem, request, draws = NULL, ...) {
     test,
     method = object$name,
     engine_reason = ran$reason,
+    assumptions = problem$assumptions,
     ...
   )
+}
+
+# A probe for the daemons that will train the learner of `object`: the same work on a few rows.
+learner_probe <- function(object, X, y, arguments, reserved, seed) {
+  rows <- spread(nrow(X), 200)
+  arguments <- slice_arguments(c(list(y = y), arguments), X, rows)
+  new_probe(
+    fit_and_predict,
+    object[c("learner", "method", "loss")],
+    take_rows(X, rows),
+    arguments,
+    reserved,
+    seed
+  )
+}
+
+fit_and_predict <- function(parts, X, arguments, reserved, seed) {
+  plain <- new_method(
+    "PFI",
+    parts$learner,
+    NULL,
+    parts$method,
+    random_state = seed,
+    engine = "predict"
+  )
+  plain["loss"] <- list(parts$loss)
+  fitted <- fit_method(plain, X, arguments$y, arguments[-1], reserved)
+  problem <- new_problem(fitted, rlang::inject(new_request(X, seed, !!!arguments)))
+  lapply(problem$scorings, function(scoring) {
+    list(scoring$baseline, lapply(scoring$losses, `[[`, "baseline"))
+  })
 }

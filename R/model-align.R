@@ -38,6 +38,7 @@ align_view <- function(model, X, reserved = integer(), offset = NULL) {
     return(view_as_given(X, declared$features, recorded, reserved, offset))
   }
   inputs <- find_inputs(X, declared, for_offset, recorded, reserved)
+  assume_inputs(X, declared, recorded, inputs)
   unscored <- setdiff(c(declared$required, for_offset), declared$features)
   features <- inputs[!names(inputs) %in% unscored]
   if (declared$container != "data.frame" && !is.data.frame(X)) {
@@ -125,9 +126,31 @@ find_inputs <- function(X, declared, for_offset, recorded, reserved) {
   inputs
 }
 
+# Says what the model's record of its columns left open.
+assume_inputs <- function(X, declared, recorded, inputs) {
+  by_position <- if (is.null(colnames(X))) {
+    !is.null(declared$features)
+  } else {
+    is.null(declared$features) && !is.null(declared$n_features) && is.null(recorded)
+  }
+  if (by_position && length(inputs) > 1) {
+    assume("the columns are in their training order, as they were matched by position.")
+  }
+  for (name in setdiff(
+    intersect(declared$constants, declared$required),
+    c(column_names(X), "pi")
+  )) {
+    assume("{name} in the formula is a constant, with the value that it had in training.")
+  }
+}
+
 # The table that the functions of an adapter with this `container` take.
 model_table <- function(view, container) {
   data <- view$data
+  # Permuted rows have no names, so the untouched ones must not have them either.
+  if (if (is.data.frame(data)) .row_names_info(data) > 0 else !is.null(rownames(data))) {
+    rownames(data) <- NULL
+  }
   if (container != "given" && !is.data.frame(data)) {
     data <- take_columns(data, view$inputs)
     if (!identical(colnames(data), names(view$inputs))) {

@@ -6,7 +6,7 @@
 # * `classes`: the labels in the order of the scores; with two, the one score is the second's.
 # * `cutoffs`: what each class's share is divided by before the largest wins.
 # * `offset`: each row's offset, or NULL.
-# * `scores`: a function that gives the untouched rows on the link scale.
+# * `scores`: `function(view)`, which predicts a view on the link scale.
 new_import <- function(description, columns, classes, cutoffs, offset, scores) {
   import <- mget(c("description", "columns", "classes", "cutoffs", "offset", "scores"))
   structure(import, class = "pfi_import")
@@ -41,7 +41,7 @@ import_native <- function(model, view, method) {
     adapter$classes,
     adapter$cutoffs,
     view_offset(model, view),
-    function() predict_in_batches(new_predictor(model, new_output(adapter, link), 0), view)
+    function(view) predict_in_batches(new_predictor(model, new_output(adapter, link), 0), view)
   )
 }
 
@@ -50,7 +50,11 @@ inner_view <- function(wrapped, X, offset) {
   processed <- (wrapped$process %||% identity)(X)
   offset <- if (!is.null(wrapped$inner$adapter$offset)) offset
   list(
-    view = suppressMessages(align_view(wrapped$inner, processed, offset = offset)),
+    view = withCallingHandlers(
+      suppressMessages(align_view(wrapped$inner, processed, offset = offset)),
+      # The wrapper makes these columns, as it did in training.
+      pfi_assumption = rlang::cnd_muffle
+    ),
     processed = processed
   )
 }
@@ -94,6 +98,11 @@ import_wrapped <- function(wrapped, model, view, method) {
     wrapped$classes,
     cutoffs %||% import$cutoffs,
     import$offset,
-    import$scores
+    function(own) {
+      if (!identical(own, view)) {
+        inner <- inner_view(wrapped, model_table(own, "any"), view_offset(model, own))
+      }
+      import$scores(inner$view)
+    }
   )
 }

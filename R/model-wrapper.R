@@ -101,6 +101,7 @@ wrap_adapter <- function(
     offset = offset,
     classes = classes,
     probability_hint = probability_hint %||% own$probability_hint,
+    precision = own$precision %||% "double",
     validate = if (!is.null(own$validate)) function(estimator) own$validate(inner$estimator),
     native = if (!is.null(own)) wrapped_native(wrapped, own_rule, obstacle)
   )

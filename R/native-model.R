@@ -37,7 +37,6 @@
 #'   score, which is about the second; more need one each.
 #' @param start For a table of nodes, the number that each score starts from.
 #' @param offset_replaces_start `TRUE` if an offset takes the place of the start.
-#' @param precision `"double"`, or `"single"` for a library that rounds so.
 #' @param values A list of vectors, computed from `X`. `NULL` is `X` itself.
 #' @param expressions For each of `values`, an expression that names the columns of `X`
 #'   which it follows. A bare name says that it holds that column unchanged.
@@ -49,10 +48,12 @@
 #' @param absent The value of what a sparse matrix does not store.
 #' @param model The result of `native_trees()`.
 #' @param n_columns How many columns the trees may read.
+#' @param survey `TRUE` to return the highest category code that each column must have
+#'   held in training, had none of it been missing.
 #' @param ... For `native_decline()`, text that is pasted into the reason. Otherwise
 #'   nothing: later arguments go by name.
-#' @return A description for an adapter to return. `native_decline()` and
-#'   `native_check()` are called for their errors.
+#' @return A description for an adapter to return. `native_check()` returns a
+#'   numeric vector, which is empty without `survey`.
 #' @examples
 #' pfi_adapter.stump <- function(estimator, ...) {
 #'   nodes <- data.frame(
@@ -76,7 +77,7 @@ native_additive <- function(coefficients, columns = native_columns(), link = "id
     stop_argument("coefficients", "numeric", coefficients)
   }
   storage.mode(coefficients) <- "double"
-  new_native("additive", columns, link, "double", coefficients = coefficients)
+  new_native("additive", columns, link, coefficients = coefficients)
 }
 
 #' @rdname native_additive
@@ -88,8 +89,7 @@ native_trees <- function(
   link = NULL,
   ...,
   start = 0,
-  offset_replaces_start = FALSE,
-  precision = "double"
+  offset_replaces_start = FALSE
 ) {
   check_no_dots(...)
   formats <- c("nodes", "xgboost", "lightgbm", "ranger", "randomForest", "gbm", "rpart")
@@ -99,18 +99,16 @@ native_trees <- function(
     "trees",
     columns,
     link,
-    precision,
     format = format,
     export = function() if (format == "nodes") node_arrays(trees, start) else trees,
     offset_replaces_start = offset_replaces_start
   )
 }
 
-new_native <- function(kind, columns, link, precision, ...) {
+new_native <- function(kind, columns, link, ...) {
   check_made_by(columns, "columns", "native_columns")
   check_optional(list(link = link), rlang::is_string, "the name of a link")
-  check_choice(precision, "precision", c("double", "single"))
-  model <- list(kind = kind, columns = columns, link = link, precision = precision, ...)
+  model <- list(kind = kind, columns = columns, link = link, ...)
   structure(model, class = "pfi_native_model")
 }
 
@@ -167,13 +165,14 @@ native_decline <- function(...) {
 
 #' @rdname native_additive
 #' @export
-native_check <- function(model, n_columns) {
+native_check <- function(model, n_columns, survey = FALSE) {
+  check_flag(survey, "survey")
   if (!inherits(model, "pfi_native_model") || model$kind != "trees") {
     stop_argument("model", "made by native_trees()", model)
   }
   check_count(n_columns, "n_columns", lowest = 0)
   tryCatch(
-    from_core(core_check_trees(core_trees(model), n_columns, core_control(NULL))),
+    from_core(core_check_trees(core_trees(model), n_columns, survey, core_control(NULL))),
     pfi_declined = function(error) {
       stop_pfi("model", "{.arg estimator} is damaged: {conditionMessage(error)}.")
     }

@@ -2,7 +2,8 @@
 #'
 #' A result is a data frame with one row for each feature or group, loss and
 #' outcome, in the order asked for. It is a plain value that `saveRDS()` keeps
-#' whole, and it survives subsetting and dplyr verbs.
+#' whole, and it survives subsetting and dplyr verbs. It prints ranked by importance,
+#' unless you have rearranged it, and `head()` and `tail()` follow the printed order.
 #'
 #' | Column | Meaning |
 #' |---|---|

@@ -16,13 +16,18 @@ combine_folds <- function(results, folds, test, seed, n_given) {
     # Spread so that a plain test on them has the corrected variance.
     pseudo_values = centred + rep(colMeans(by_fold), each = count)
   )
-  averaged <- c("baseline", "constant")
+  averaged <- c("baseline", "constant", "clipped_share")
   in_data <- function(info, fold) replace(info$rows, "row", list(fold$test[info$rows$row]))
+  # Repeated folds score a row several times.
+  tested <- unique(unlist(lapply(folds, `[[`, "test")))
+  left_out <- unique(unlist(Map(function(info, fold) fold$test[info$left_out], infos, folds)))
   info <- new_info(
     first$method,
     replace(first$losses, averaged, total(function(info) info$losses[averaged]) / count),
-    n_rows = total(function(info) info$n_rows),
-    n_dropped = total(function(info) info$n_dropped),
+    n_rows = length(tested) - length(left_out),
+    n_dropped = length(left_out),
+    left_out = left_out,
+    assumptions = unique(unlist(lapply(infos, `[[`, "assumptions"))),
     seed = seed,
     engine = engines_among(lapply(infos, `[[`, "engine")),
     n_given = n_given,
@@ -36,7 +41,6 @@ combine_folds <- function(results, folds, test, seed, n_given) {
     rows = if (!is.null(first$by_row)) vctrs::vec_rbind(!!!Map(in_data, infos, folds)),
     folds = folds
   )
-  inform_dropped(info$n_dropped, info$n_rows + info$n_dropped)
   new_result(features, estimates, info, p_values(test, estimates, info$df))
 }
 

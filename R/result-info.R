@@ -4,6 +4,7 @@
 # * `engine`: those that ran. `engine_reason`: why any group did not go native.
 # * `scale`: a name in `scale_labels`. `no_interval`: a name in `no_interval_reasons`.
 # * `sobol_multiple`: how many times the total Sobol index it estimates, if it does.
+# * `assumptions`: sentences to print. `left_out`: the positions of the rows that were dropped.
 # * `by_permutation`, `by_fold`, `by_class`, `by_row`: matrices with a column for each estimate.
 # * `rows`: what the rows of `by_row` are. `folds`: each fold's `train` and `test` rows.
 new_info <- function(
@@ -21,6 +22,8 @@ new_info <- function(
   scale = "loss",
   no_interval = "whole_sample",
   sobol_multiple = NULL,
+  assumptions = NULL,
+  left_out = NULL,
   by_permutation = NULL,
   by_fold = NULL,
   by_class = NULL,
@@ -53,7 +56,8 @@ engine_label <- function(info) {
 }
 
 # What a result keeps of its bound `losses`.
-loss_table <- function(losses) {
+# `clipped_share` has a value for each group and loss.
+loss_table <- function(losses, clipped_share = 0) {
   field <- function(name) unlist(lapply(losses, `[[`, name))
   quick_frame(
     loss = field("name"),
@@ -61,7 +65,8 @@ loss_table <- function(losses) {
     baseline = field("baseline"),
     constant = field("constant"),
     is_score = field("is_score"),
-    kernel = field("kernel")
+    kernel = field("kernel"),
+    clipped_share = apply(matrix(clipped_share, length(losses)), 1, max)
   )
 }
 
@@ -69,10 +74,11 @@ loss_table <- function(losses) {
 sample_result <- function(features, parts, losses, sample, plan, classes, test, ...) {
   estimates <- merge_parts(parts)
   info <- new_info(
-    losses = loss_table(losses),
+    losses = loss_table(losses, estimates$clipped_share),
     n_rows = sample$size,
     n_dropped = sample$dropped,
     n_strata = max(1L, sample$strata),
+    left_out = sample$left_out,
     n_permutations = if (plan$n_permutations > 0) plan$n_permutations,
     seed = plan$seed,
     engine = engines_among(lapply(parts, `[[`, "engine")),

@@ -18,12 +18,35 @@ print.pfi_result <- function(x, n = 15, ...) {
   }
   info <- result_info(x, "x")
   writeLines(c(cli::style_bold(method_titles[[info$method]]), wrap_lines(run_lines(info))))
-  for (position in which(loss_labels(info$losses) %in% loss_labels(x))) {
-    loss <- info$losses[position, ]
-    rows <- as.data.frame(x)[loss_labels(x) == loss_labels(loss), ]
+  shown <- as.data.frame(x)[shown_order(x), ]
+  for (label in unique(loss_labels(shown))) {
+    loss <- info$losses[loss_labels(info$losses) == label, ]
+    rows <- shown[loss_labels(shown) == label, ]
     writeLines(c("", wrap_lines(loss_lines(loss, rows, info)), table_lines(rows, n)))
   }
   invisible(x)
+}
+
+# The order in which the rows are printed: ranked within each loss, unless the user has put them in
+# an order of their own.
+shown_order <- function(x) {
+  positions <- result_positions(x)
+  if (is.null(positions) || is.unsorted(positions)) {
+    return(seq_len(nrow(x)))
+  }
+  order(match(loss_labels(x), loss_labels(attr(x, "pfi")$losses)), -x$importance)
+}
+
+#' @importFrom utils head
+#' @export
+head.pfi_result <- function(x, ...) {
+  utils::head.matrix(x[shown_order(x), , drop = FALSE], ...)
+}
+
+#' @importFrom utils tail
+#' @export
+tail.pfi_result <- function(x, ...) {
+  utils::tail.matrix(x[shown_order(x), , drop = FALSE], ...)
 }
 
 wrap_lines <- function(lines) {
@@ -45,7 +68,8 @@ run_lines <- function(info) {
   reason <- if (!is.null(info$engine_reason)) paste0(" (", info$engine_reason, ")")
   c(
     paste0(toString(facts), "; engine: ", engine_label(info), reason),
-    paste("Scale:", scale_labels[[info$scale]])
+    paste("Scale:", scale_labels[[info$scale]]),
+    sprintf("Assumed: %s", info$assumptions)
   )
 }
 
@@ -63,6 +87,13 @@ loss_lines <- function(loss, rows, info) {
         ". Its importances say little about the outcome."
       )
     },
+    if (loss$clipped_share > 0.2) {
+      paste0(
+        "Probabilities of zero, clipped to keep the loss finite, make up as much as ",
+        round(100 * loss$clipped_share),
+        "% of it. `loss = \"brier\"` does not depend on that clipping."
+      )
+    },
     if (anyNA(rows[["std_error"]])) {
       paste("No intervals:", no_interval_reasons[[info$no_interval]])
     }
@@ -71,7 +102,7 @@ loss_lines <- function(loss, rows, info) {
 
 table_lines <- function(rows, n) {
   hidden <- nrow(rows) - n
-  rows <- utils::head(rows[order(-rows$importance), ], n)
+  rows <- utils::head(rows, n)
   shown <- setdiff(names(Filter(function(values) !all(is.na(values)), rows)), key_columns)
   shown <- setdiff(shown, if ("std_error" %in% shown) "mc_error")
   # One number of decimals for all columns on the loss's scale, so that they can be compared.

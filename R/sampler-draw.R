@@ -88,28 +88,32 @@ residual_sampler <- function(column, centre, description, uniform) {
   )
 }
 
-# Only the categories in `column` are drawn, since the model is known to predict those.
+# Only the categories in `column` are drawn, since the model is known to predict those. Those that
+# the sampler did not learn are passed on as they are, so the memory does not grow with them.
 category_sampler <- function(column, probabilities, description, uniform) {
   keys <- category_keys(unlabel(column))
   first <- which(!duplicated(keys))
-  own <- match(keys, keys[first])
-  rows <- length(keys)
-  shares <- tabulate(own) / rows
   learnt <- match(keys[first], description$levels)
-  is_learnt <- !is.na(learnt)
-  chances <- matrix(shares, rows, length(first), byrow = TRUE)
-  known <- matrix(probabilities, rows)[, learnt[is_learnt], drop = FALSE] + 1e-12
-  chances[, is_learnt] <- known / rowSums(known) * sum(shares[is_learnt])
+  first <- first[order(is.na(learnt))]
+  learnt <- learnt[!is.na(learnt)]
+  if (length(learnt) == 0) {
+    chances <- matrix(1, length(keys))
+  } else {
+    chances <- matrix(probabilities, length(keys))[, learnt, drop = FALSE] + 1e-12
+    chances <- chances / rowSums(chances)
+  }
   cumulative <- chances
-  for (category in seq_along(first)[-1]) {
+  for (category in seq_along(learnt)[-1]) {
     cumulative[, category] <- cumulative[, category - 1] + chances[, category]
   }
+  own <- match(keys, keys[first])
+  common <- which(own <= length(learnt))
   # A donor passes on where its own category lies in its own distribution, as a residual does.
-  at_own <- cbind(seq_len(rows), own)
-  place <- cumulative[at_own] - uniform * chances[at_own]
+  at_own <- cbind(common, own[common])
+  place <- cumulative[at_own] - uniform[common] * chances[at_own]
   list(
     pool = vctrs::vec_slice(column, first),
     cumulative = cumulative,
-    quantile = (rank(place, ties.method = "first") - 0.5) / rows
+    quantile = replace(own - 1, common, (rank(place, ties.method = "first") - 0.5) / length(common))
   )
 }

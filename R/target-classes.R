@@ -20,7 +20,12 @@ class_target <- function(y, prediction, adapter, output) {
   if (by_order) {
     check_class_order(truth, prediction, meaning, classes, labels)
     inform_pfi("classes", "Reading {.val {labels}} in {.arg y} as the model's {.val {classes}}.")
-  } else if (adapter$meaning == "unknown" && is.null(adapter$classes) && !named) {
+  }
+  is_unlabelled <- is_undeclared(adapter$meaning) &&
+    meaning != "class" &&
+    !named &&
+    !identical(classes, adapter$classes)
+  if (!by_order && is_unlabelled && adapter$meaning == "unknown") {
     check_class_order(truth, prediction, meaning, classes, labels)
   }
   is_number <- !by_order && (is.numeric(y) || is.logical(y)) && !is.object(y)
@@ -31,7 +36,11 @@ class_target <- function(y, prediction, adapter, output) {
     prediction,
     truth = list(truth),
     y = list(if (is_number) y else vctrs::new_factor(as.integer(truth) + 1L, classes)),
+    precision = adapter$precision,
     order = if (named) colnames(prediction),
+    assumption = if (by_order || (is_unlabelled && !is.numeric(y) && !is.logical(y))) {
+      paste0("the model's classes are, in order, ", toString(dQuote(labels, FALSE)), ".")
+    },
     classes = classes,
     levels = union(classes[in_own_order[in_own_order <= length(classes)]], classes)
   )

@@ -11,7 +11,7 @@ match_target <- function(y, prediction, adapter, output, wants_classes, strata =
   if (is_classification(y, prediction, adapter, wants_classes)) {
     class_target(y, prediction, adapter, output)
   } else {
-    numeric_target(unlabel(y), prediction, output)
+    numeric_target(unlabel(y), prediction, adapter, output)
   }
 }
 
@@ -29,7 +29,7 @@ is_classification <- function(y, prediction, adapter, wants_classes) {
     (is_whole_numbers && (wants_classes || (is.matrix(prediction) && !is_regression)))
 }
 
-numeric_target <- function(y, prediction, output) {
+numeric_target <- function(y, prediction, adapter, output) {
   if (is.factor(prediction)) {
     stop_pfi(
       "prediction",
@@ -55,6 +55,7 @@ numeric_target <- function(y, prediction, output) {
     if (output$meaning %in% c("quantile", "score", "time")) output$meaning else "mean",
     prediction,
     truth,
+    precision = adapter$precision,
     order = if (by_name) colnames(y),
     outcomes = if (is.matrix(y)) column_names(y),
     quantiles = output$quantiles
@@ -80,6 +81,7 @@ survival_target <- function(y, prediction, adapter, output, strata) {
     prediction,
     truth = list(as.double(unclass(y)[, 1])),
     y = list(y),
+    precision = adapter$precision,
     events = as.double(unclass(y)[, 2]),
     strata = strata
   )

@@ -7,8 +7,36 @@ resolve_outcome <- function(y, X, declared) {
   list(values = check_outcome(values), columns = union(given$columns, outcome_columns(declared, X)))
 }
 
+# read.csv() rewrites names, and the outcome must not become a feature by that.
 outcome_columns <- function(declared, X) {
-  which(column_names(X) %in% all.vars(declared$expression))
+  variables <- all.vars(declared$expression)
+  which(column_names(X) %in% c(variables, make.names(variables)))
+}
+
+# The positions among `candidates` of the columns of `X` that hold the same values as `y`, or as one
+# of its columns.
+outcome_twins <- function(y, X, candidates) {
+  plain <- function(values) {
+    values <- unlabel(values)
+    if (is.factor(values) || is.character(values)) {
+      as.character(values)
+    } else if (is.atomic(values)) {
+      as.double(values)
+    }
+  }
+  outcomes <- lapply(if (is.matrix(y)) columns_at(unclass(y), seq_len(ncol(y))) else list(y), plain)
+  agree_on <- function(candidates, data, outcomes) {
+    Filter(
+      function(position) {
+        any(vapply(outcomes, identical, TRUE, plain(column_values(data, position))))
+      },
+      candidates
+    )
+  }
+  # A few rows with different outcomes rule out nearly every column.
+  rows <- utils::head(which(!duplicated(utils::head(outcomes[[1]], 1000))), 5)
+  likely <- agree_on(candidates, take_rows(X, rows), lapply(outcomes, `[`, rows))
+  agree_on(likely, X, outcomes)
 }
 
 check_outcome <- function(values) {

@@ -3,10 +3,12 @@
 # * `meaning`: what the prediction is, now always one of the declared meanings.
 # * `truth`: a list with one numeric vector for each outcome; classes count from 0.
 # * `y`: the same as losses written in R receive it.
+# * `precision`: the model's.
 # * `shape`: the type and width that every prediction must have.
 # * `order`: the prediction's columns to use, by name, or NULL for all as they come.
 # * `outcomes`: the names of several outcomes. `quantiles`: the levels of the columns.
 # * `classes`: the labels in the model's order. `levels`: the same in the order of `y`.
+# * `assumption`: a sentence, if the classes had to be taken in order.
 # * `events`, `strata`: the rest of a survival outcome.
 new_target <- function(
   task,
@@ -14,9 +16,11 @@ new_target <- function(
   prediction,
   truth,
   y = truth,
+  precision = "double",
   order = NULL,
   outcomes = NULL,
   quantiles = NULL,
+  assumption = NULL,
   classes = NULL,
   levels = NULL,
   events = NULL,

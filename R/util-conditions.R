@@ -108,3 +108,16 @@ without_repeats <- function(code) {
     pfi_message = function(message) once(conditionMessage(message), "muffleMessage")
   )
 }
+
+# Says what had to be taken on trust, for the result to print. `text` is a cli template.
+assume <- function(text, .envir = parent.frame()) {
+  rlang::signal(cli::ansi_strip(cli::format_inline(text, .envir = .envir)), "pfi_assumption")
+}
+
+# The `value` of `code`, and the `assumptions` that it made.
+with_assumptions <- function(code) {
+  made <- character()
+  keep <- function(assumption) made <<- union(made, conditionMessage(assumption))
+  value <- withCallingHandlers(code, pfi_assumption = keep)
+  list(value = value, assumptions = made)
+}

@@ -48,6 +48,7 @@ info_from_format_1 <- function(info) {
   info$engine <- strsplit(info$engine, " and ", fixed = TRUE)[[1]]
   info$sobol_multiple <- switch(info$method, CFI = 2, LOCO = 1)
   info$no_interval <- if (info$method == "MDA") "shared_rows" else "whole_sample"
+  info$losses$clipped_share <- 0
   info$has_ratio <- NULL
   info
 }

@@ -6,39 +6,38 @@ user_code <- function(parts, models, adapter = NULL) {
   list(parts = parts, models = models, packages = adapter$packages, attached = adapter$attached)
 }
 
-# The `globals` that `code` names, the S3 `methods` that no package registers, and the `packages` to
+# The `globals` that `code` names, with the S3 methods from the prompt, and the `packages` to
 # load and to have `attached`.
 code_needs <- function(code) {
   models <- lapply(code$models, function(model) unwrap_options(model)$estimator)
-  methods <- do.call(c, lapply(c("predict", "pfi_adapter"), named_methods, models))
+  methods <- unlist(lapply(unname(models), function(model) {
+    lapply(c("predict", "pfi_adapter"), class_methods, model)
+  }))
   homes <- lapply(methods, function(method) topenv(environment(method), NULL))
-  is_own <- !vapply(homes, isNamespace, logical(1))
+  own <- c(prompt_methods("predict", asNamespace("stats")), prompt_methods("pfi_adapter", topenv()))
   formulas <- lapply(Filter(is.object, models), function(model) try_quietly(stats::formula(model)))
-  parts <- lapply(c(code$parts, methods[is_own]), function(part) unwrap_options(part)$estimator)
+  parts <- lapply(c(code$parts, own), function(part) unwrap_options(part)$estimator)
   found <- do.call(c, lapply(unname(c(parts, formulas)), globals_of))
   from <- vapply(found, function(one) environmentName(one$home), "")
   attached <- intersect(.packages(), sub("^package:", "", from))
   is_global <- from == "R_GlobalEnv" & !duplicated(paste(from, names(found)))
   list(
-    globals = lapply(found[is_global], `[[`, "value"),
-    methods = methods[is_own],
+    globals = replace(lapply(found[is_global], `[[`, "value"), names(own), own),
     attached = c(attached, code$attached),
-    packages = c(code$packages, attached, vapply(homes[!is_own], getNamespaceName, ""))
+    packages = c(code$packages, attached, vapply(Filter(isNamespace, homes), getNamespaceName, ""))
   )
 }
 
-# The methods of `generic` for the classes of `models`, by their full names.
-named_methods <- function(generic, models) {
-  do.call(
-    c,
-    lapply(unname(models), function(model) {
-      methods <- stats::setNames(
-        class_methods(generic, model),
-        paste0(generic, ".", .class2(model))
-      )
-      Filter(Negate(is.null), methods)
-    })
-  )
+# The methods of `generic`, from the namespace `home`, that were defined or registered at the
+# prompt. A learner may return any class, so all of them are sent.
+prompt_methods <- function(generic, home) {
+  methods <- lapply(list(globalenv(), home[[".__S3MethodsTable__."]]), function(place) {
+    names <- ls(place, pattern = paste0("^", generic, "[.]"))
+    # A package's methods load lazily.
+    mget(names[!rlang::env_binding_are_lazy(place, names)], place)
+  })
+  methods <- Filter(is_user_code, do.call(c, methods))
+  methods[!duplicated(names(methods))]
 }
 
 # The `value` and `home` of each name that the user's `part` looks up, and that those do in turn.

@@ -6,15 +6,32 @@
 # The number of queues so far, which tells their tasks apart on a daemon.
 queues <- list2env(list(opened = 0))
 
+# A forked child shares its parent's sockets, and synchronous daemons are this very process.
 has_daemons <- function() {
-  !process$is_worker && isNamespaceLoaded("mirai") && mirai::daemons_set()
+  is_fork <- .Platform$OS.type == "unix" &&
+    isNamespaceLoaded("parallel") &&
+    asNamespace("parallel")$isChild()
+  !process$is_worker &&
+    isNamespaceLoaded("mirai") &&
+    !is_fork &&
+    mirai::daemons_set() &&
+    !isTRUE(mirai::nextget("sync"))
+}
+
+# A small piece of work that shows whether a daemon computes as this process does: `run(...)`.
+new_probe <- function(run, ...) {
+  list(run = run, arguments = list(...))
 }
 
 # Returns `submit(task)`, `collect(handle)`, and the `window` of tasks to keep under way.
-# `code` comes from `user_code()`. Whatever is outstanding is cancelled when `frame` exits.
-task_queue <- function(runner, shared, code, frame = parent.frame()) {
+# `code` comes from `user_code()`. The work stays here unless every daemon passes the `probe`.
+# Whatever is outstanding is cancelled when `frame` exits.
+task_queue <- function(runner, shared, code, probe, frame = parent.frame()) {
+  here <- function() {
+    list(window = 1, submit = do.call(runner, shared, quote = TRUE), collect = identity)
+  }
   if (!has_daemons()) {
-    return(list(window = 1, submit = do.call(runner, shared, quote = TRUE), collect = identity))
+    return(here())
   }
   queues$opened <- queues$opened + 1
   key <- paste(Sys.getpid(), queues$opened)
@@ -30,12 +47,17 @@ task_queue <- function(runner, shared, code, frame = parent.frame()) {
     key = key,
     runner = runner,
     shared = shared,
+    probe = probe,
     needs = code_needs(code),
     options = options()[intersect(c("pfi.memory_mb", "contrasts", "na.action"), names(options()))]
   )
   pending <- unclass(send_setup(setup))
-  lapply(pending, await)
+  expected <- run_probe(probe)
+  answers <- lapply(pending, await)
   pending <- list()
+  if (!daemons_agree(answers, expected)) {
+    return(here())
+  }
   list(
     window = 2 * daemon_count(),
     submit = function(task) {
@@ -47,9 +69,25 @@ task_queue <- function(runner, shared, code, frame = parent.frame()) {
   )
 }
 
+# Whether the daemons' `answers` to a probe are the `expected` one. A probe that fails here too
+# shows nothing.
+daemons_agree <- function(answers, expected) {
+  differs <- function(answer) !isTRUE(all.equal(answer$value, expected$value, tolerance = 1e-12))
+  answer <- if (is.null(expected$error)) Find(differs, answers)
+  if (!is.null(answer)) {
+    warn_pfi(
+      "worker",
+      "A mirai daemon does not reproduce this process's predictions, so the work stays here.",
+      x = if (!is.null(answer$error)) "It failed with: {answer$error}",
+      i = "Options and package versions can differ there: see {.fn mirai::everywhere}."
+    )
+  }
+  is.null(answer)
+}
+
 # `lapply()` over a runner's tasks, with a progress bar under `label`.
-map_tasks <- function(tasks, runner, shared, label, code) {
-  queue <- task_queue(runner, shared, code)
+map_tasks <- function(tasks, runner, shared, label, code, probe) {
+  queue <- task_queue(runner, shared, code, probe)
   progress <- progress_reporter(label)
   results <- handles <- stats::setNames(vector("list", length(tasks)), names(tasks))
   submitted <- 0

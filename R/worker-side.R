@@ -3,9 +3,24 @@
 # The set-ups of the calls under way, by key.
 worker <- list2env(list(runners = list()))
 
+# Returns the answer to the set-up's probe.
 install_runner <- function(setup) {
   worker$runners[[setup$key]] <- setup
-  NULL
+  local_worker(setup)
+  run_probe(setup$probe)
+}
+
+# The probe's `value`, or the text of its `error`.
+run_probe <- function(probe) {
+  withr::local_preserve_seed()
+  tryCatch(
+    list(
+      value = suppressMessages(suppressWarnings(do.call(probe$run, probe$arguments, quote = TRUE)))
+    ),
+    error = function(error) {
+      if (is_time_limit(error)) stop(error) else list(error = conditionMessage(error))
+    }
+  )
 }
 
 forget_runner <- function(key) {
@@ -47,12 +62,7 @@ built_runner <- function(setup) {
 # Until `frame` exits, makes this process look like the user's and keeps libraries to one thread.
 local_worker <- function(setup, frame = parent.frame()) {
   load_packages(NULL, rev(setup$needs$attached))
-  rlang::local_bindings(
-    !!!setup$needs$globals,
-    !!!setup$needs$methods,
-    .env = globalenv(),
-    .frame = frame
-  )
+  rlang::local_bindings(!!!setup$needs$globals, .env = globalenv(), .frame = frame)
   rlang::local_bindings(is_worker = TRUE, .env = process, .frame = frame)
   rlang::local_options(
     !!!setup$options,
@@ -60,11 +70,20 @@ local_worker <- function(setup, frame = parent.frame()) {
     cli.progress_show_after = Inf,
     .frame = frame
   )
+  one_thread <- function(get, set) {
+    before <- get()
+    set(1)
+    withr::defer(set(before), frame)
+  }
   if (isNamespaceLoaded("lightgbm") && "setLGBMthreads" %in% getNamespaceExports("lightgbm")) {
-    lightgbm::setLGBMthreads(1)
+    one_thread(lightgbm::getLGBMthreads, lightgbm::setLGBMthreads)
   }
   if (isNamespaceLoaded("xgboost") && "nthread" %in% names(xgboost::xgb.get.config())) {
-    xgboost::xgb.set.config(nthread = 1)
+    one_thread(function() xgboost::xgb.get.config()$nthread, function(count) {
+      xgboost::xgb.set.config(nthread = count)
+    })
   }
-  if (isNamespaceLoaded("data.table")) data.table::setDTthreads(1)
+  if (isNamespaceLoaded("data.table")) {
+    one_thread(data.table::getDTthreads, data.table::setDTthreads)
+  }
 }

@@ -17,8 +17,7 @@ native_trees(
   link = NULL,
   ...,
   start = 0,
-  offset_replaces_start = FALSE,
-  precision = "double"
+  offset_replaces_start = FALSE
 )
 
 native_columns(
@@ -33,7 +32,7 @@ native_columns(
 
 native_decline(...)
 
-native_check(model, n_columns)
+native_check(model, n_columns, survey = FALSE)
 }
 \arguments{
 \item{coefficients}{A numeric vector with a weight for each column, or a matrix
@@ -57,8 +56,6 @@ nothing: later arguments go by name.}
 
 \item{offset_replaces_start}{\code{TRUE} if an offset takes the place of the start.}
 
-\item{precision}{\code{"double"}, or \code{"single"} for a library that rounds so.}
-
 \item{values}{A list of vectors, computed from \code{X}. \code{NULL} is \code{X} itself.}
 
 \item{expressions}{For each of \code{values}, an expression that names the columns of \code{X}
@@ -77,10 +74,13 @@ The features that they name go through \code{predict()}.}
 \item{model}{The result of \code{native_trees()}.}
 
 \item{n_columns}{How many columns the trees may read.}
+
+\item{survey}{\code{TRUE} to return the highest category code that each column must have
+held in training, had none of it been missing.}
 }
 \value{
-A description for an adapter to return. \code{native_decline()} and
-\code{native_check()} are called for their errors.
+A description for an adapter to return. \code{native_check()} returns a
+numeric vector, which is empty without \code{survey}.
 }
 \description{
 The \code{native} function of an \link[=new_pfi_adapter]{adapter} returns \code{native_additive()}

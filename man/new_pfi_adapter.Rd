@@ -24,6 +24,7 @@ new_pfi_adapter(
   cutoffs = NULL,
   probability_hint = NULL,
   independent = FALSE,
+  precision = "double",
   packages = NULL,
   attached = NULL,
   native = NULL,
@@ -77,6 +78,8 @@ cutoff is largest is the model's choice.}
 
 \item{independent}{\code{TRUE} if a row's prediction is known not to depend on the
 other rows in the call. Otherwise pfi finds out.}
+
+\item{precision}{\code{"double"}, or \code{"single"} for a library that rounds so.}
 
 \item{packages}{The names of packages to load before predicting, on workers too.}
 

@@ -36,9 +36,13 @@ After \code{mirai::daemons(4)}, predict calls, folds and LOCO refits are spread 
 the daemons, with the same results as in one process. Otherwise no process is
 started. Native engines use threads instead, so they need no daemons.
 
+Each daemon first has to reproduce this process's predictions on some rows or,
+for folds and refits, a fit on 200 rows. If one does not, the work stays here,
+with a warning. It also stays here in a forked process, and with \code{sync = TRUE}.
+
 Each daemon needs pfi and the model's packages installed. It is sent the model
 and the data once for each call, together with the global objects that your
-functions name. It runs one thread, and has a memory budget of its own. Its
+functions name and the methods that you defined. It runs one thread, and has a memory budget of its own. Its
 warnings, messages and errors are signalled in your session.
 
 For a cluster, connect the daemons before the call:

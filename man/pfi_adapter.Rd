@@ -12,8 +12,9 @@ model_options(estimator, ...)
 \arguments{
 \item{estimator}{A fitted model. For \code{model_options()}, also a learner.}
 
-\item{...}{Named options. \code{s} is glmnet's penalty, and \code{n_trees} gbm's number of
-trees. Any other goes to the library's \code{predict()}.}
+\item{...}{Named options. \code{s} is glmnet's penalty, in a wrapper too, \code{n_trees}
+gbm's number of trees, and \code{cutoff} randomForest's. Any other goes to the
+library's \code{predict()}, or for caret and mlr3 to that of the model inside.}
 }
 \value{
 \code{pfi_adapter()} returns an adapter. \code{model_options()} returns an
@@ -48,7 +49,7 @@ Any other class gets \code{predict(estimator, X)}, with the output checked. So d
 subclass of these that has a \code{predict()} method of its own. Where a library
 breaks ties between classes at random, pfi takes the first class.
 
-The oldest supported versions are caret 6.0.93, e1071 1.7.11, gbm 2.1.8, glmnet 4.1.4, kernlab 0.9.31, lightgbm 4.0.0, mgcv 1.8.40, mlr3 0.14.0, nnet 7.3.17, parsnip 1.0.2, randomForest 4.7.1, ranger 0.14.1, recipes 1.0.1, rpart 4.1.16, survival 3.4.0, workflows 1.1.0, xgboost 1.7.1.
+The oldest supported versions are caret 6.0.93, e1071 1.7.9, gbm 2.1.8.1, glmnet 4.0.2, kernlab 0.9.30, lightgbm 4.0.0, mgcv 1.8.31, mlr3 0.11.0, nnet 7.3.17, parsnip 1.1.0, randomForest 4.6.14, ranger 0.15.1, recipes 1.0.1, rpart 4.1.15, survival 3.2.3, workflows 1.1.3, xgboost 1.6.2.
 }
 
 \section{What is scored}{
@@ -63,11 +64,19 @@ an offset is never scored without one. \code{xgb.train()}, and a lightgbm model 
 read from a file, show nothing, and neither does an outcome that was transformed
 before fitting. So pfi warns, with class \code{pfi_warning_baseline}, if the model is
 far worse than a constant or ranks the rows worse than chance.
+}
 
-Columns and factor levels are matched to the model by name. Some fits keep no
-names: \code{nnet(x, y)} and unnamed matrices for columns; xgboost, and character or
-ordered columns in randomForest, for levels. \code{\link[=fit]{fit()}} on the training data
-records them.
+\section{Columns}{
+
+Columns and factor levels are matched to the model by name. A column of another
+type is converted only where nothing is lost or guessed, as from ISO 8601 text
+to a date that the model knows as one. Otherwise the error names the column. So
+it does if all of a column's levels are new, or if one differs from a known
+level only by case, spaces or encoding.
+
+Some fits keep no names: \code{nnet(x, y)} and unnamed matrices for columns; xgboost,
+and character or ordered columns in randomForest, for levels. The printed result
+then says what was assumed. \code{\link[=fit]{fit()}} on the training data records them.
 }
 
 \examples{

@@ -24,7 +24,8 @@ a named vector if there are several losses or outcomes.
 \description{
 A result is a data frame with one row for each feature or group, loss and
 outcome, in the order asked for. It is a plain value that \code{saveRDS()} keeps
-whole, and it survives subsetting and dplyr verbs.
+whole, and it survives subsetting and dplyr verbs. It prints ranked by importance,
+unless you have rearranged it, and \code{head()} and \code{tail()} follow the printed order.
 }
 \details{
 \tabular{ll}{

@@ -18,7 +18,8 @@ wrap_adapter(
   quantiles = NULL,
   offset = NULL,
   classes = NULL,
-  cutoffs = NULL
+  cutoffs = NULL,
+  probability_hint = NULL
 )
 
 inner_model(estimator)
@@ -28,7 +29,7 @@ inner_model(estimator)
 
 \item{predict, predict_proba}{The wrapper's own functions. For a classifier with
 probabilities, \code{predict} is used only if it, or the inner model, may have a
-decision rule of its own.}
+decision rule of its own. Without either, pfi calls the inner model.}
 
 \item{...}{Further arguments of \code{\link[=new_pfi_adapter]{new_pfi_adapter()}}.}
 
@@ -41,7 +42,8 @@ or else the name of the step that may not.}
 \item{inner_classes}{If the inner model knows its classes only as codes: the
 label of each code in turn, where that is known.}
 
-\item{own_rule}{\code{TRUE} if the wrapper may choose classes by a rule of its own.}
+\item{own_rule}{\code{TRUE} if the wrapper may change what the inner model predicts,
+as a threshold or a bound does. Only its own functions are then called.}
 
 \item{meaning}{What \code{predict} gives; see the table. The default is \code{"class"} if
 there are \code{classes}, and otherwise \code{"response"}.}
@@ -54,6 +56,8 @@ there are \code{classes}, and otherwise \code{"response"}.}
 
 \item{cutoffs}{A number for each class. The class whose probability over its
 cutoff is largest is the model's choice.}
+
+\item{probability_hint}{A sentence on how to fit the model so that it has probabilities.}
 
 \item{estimator}{The inner model, or \code{\link[=model_options]{model_options()}} of it.}
 }

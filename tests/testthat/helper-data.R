@@ -69,3 +69,8 @@ linear_data <- function(rows, slopes, correlated = 0, rho = 0.9, noise = 1) {
 }
 
 linear_learner <- function(X, y) lm(y ~ ., data.frame(X, y))
+
+# For a model that is meant to be bad.
+despite_baseline <- function(code) {
+  suppressWarnings(code, classes = "pfi_warning_baseline")
+}

@@ -51,7 +51,7 @@ test_that("xgboost's variants are native", {
   needs("xgboost")
   withr::local_seed(1)
   agrees <- function(model, y, ..., data = X) {
-    expect_native(model, data, codes(y), ..., tolerance = 1e-4)
+    despite_baseline(expect_native(model, data, codes(y), ..., tolerance = 1e-4))
   }
   for (objective in c("reg:absoluteerror", "count:poisson", "reg:tweedie", "reg:squaredlogerror")) {
     agrees(boost(train$count, objective = objective), test$count)

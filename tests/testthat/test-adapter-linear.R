@@ -155,7 +155,8 @@ test_that("survival models are scored by concordance", {
     }
     permutations <- some_permutations(nrow(lung))
     result <- pfi_importance(models[[index]], lung, permutations = permutations)
-    linear <- function(X) predict(models[[index]], X, type = "lp")
+    # The last bit of a product depends on the row's position, which must not break a tie.
+    linear <- function(X) round(predict(models[[index]], X, type = "lp"), 10)
     expect_equal(
       result$importance,
       brute_force(linear, lung, y, discordance, permutations, features)

@@ -75,6 +75,24 @@ test_that("Ctrl-C and time limits stop a long native run", {
   expect_identical(process$get_result(), c("reached elapsed time limit", "interrupted"))
 })
 
+test_that("a time limit stops MDA() inside a tree", {
+  needs("ranger")
+  tall <- friedman(4000)
+  forest <- ranger::ranger(y ~ ., tall, num.trees = 1, keep.inbag = TRUE)
+  # The one tree would take minutes.
+  stopped <- in_new_process(
+    forest = forest,
+    tall = tall,
+    run = function(...) callr::r(..., timeout = 60),
+    function(forest, tall) {
+      method <- pfi::MDA(forest, n_permutations = 1e6)
+      setTimeLimit(elapsed = 1, transient = TRUE)
+      tryCatch(pfi::importance(method, tall), error = conditionMessage)
+    }
+  )
+  expect_identical(stopped, "reached elapsed time limit")
+})
+
 test_that("a forked child can run after its parent has", {
   skip_on_os("windows")
   score <- function() pfi_importance(lm(y ~ a + b, data), data, random_state = 1, n_jobs = 2)

@@ -194,3 +194,14 @@ test_that("LOCO explains what it needs", {
   )
   expect_error(loco_importance(linear_learner, train[1:2], train$y, strata = train$f), "strata")
 })
+
+test_that("a factor with many levels is drawn in memory that does not grow with them", {
+  withr::local_seed(1)
+  X <- data.frame(x = rnorm(3000), id = factor(c(rep(0, 1000), sample(1000, 2000, TRUE))))
+  drawn <- drawn_rows(X, "id")$id
+  expect_gt(mean(drawn != X$id), 0.8)
+  expect_equal(mean(drawn == "0"), 1 / 3, tolerance = 0.1)
+  expect_gt(length(unique(drawn)), 0.9 * nlevels(X$id))
+  sampler <- category_sampler(X$id, matrix(1, 3000, 100), describe_column(X$id, "id"), runif(3000))
+  expect_identical(ncol(sampler$cumulative), 100L)
+})

@@ -202,6 +202,7 @@ test_that("matrix columns move as one feature", {
 test_that("a sparse matrix stays sparse", {
   needs("glmnet", "Matrix")
   X <- numeric_part(test) * (test$b > 1.5)
+  test$y <- test$y * (test$b > 1.5)
   sparse <- Matrix::Matrix(X, sparse = TRUE)
   model <- glmnet::glmnet(numeric_part(train), train$y, lambda = 0.01)
   checking <- function(estimator, X) if (inherits(X, "dgCMatrix")) predict(estimator, X)

@@ -127,9 +127,9 @@ test_that("seeds work, and random_state leaves R's stream alone", {
 
 test_that("a feature that changes no prediction scores exactly zero", {
   X <- numeric_part(test)
-  product <- function(estimator, X) X %*% c(0.1, 0.7, 0, 0, 0.3)
+  product <- function(estimator, X) 3 + X %*% c(0.1, 0.7, 0, 0, 0.3)
   expect_identical(pfi_importance(NULL, X, test$y, method = product)$importance[3:4], c(0, 0))
-  constant <- function(estimator, X) rep(1, nrow(X))
+  constant <- function(estimator, X) rep(5, nrow(X))
   result <- pfi_importance(
     NULL,
     X,
@@ -145,7 +145,7 @@ test_that("each distinct row and received value is predicted once", {
   predicted <- 0
   counting <- function(estimator, X) {
     predicted <<- predicted + nrow(X)
-    X$a + as.integer(X$two)
+    3 + X$a + as.integer(X$two)
   }
   pfi_importance(NULL, test, "y", method = counting, features_groups = "two")
   # The untouched rows, the probe, and each row with the other class.
@@ -238,4 +238,15 @@ test_that("values move only within strata, on every engine", {
       expect_identical(score(strata = small$f)$importance[2], 0)
     }
   }
+})
+
+test_that("batches shrink with the number of classes", {
+  largest <- 0
+  own <- function(estimator, X) {
+    largest <<- max(largest, 200 * nrow(X))
+    matrix(1 / 200, nrow(X), 200)
+  }
+  withr::local_options(pfi.memory_mb = 64)
+  pfi_importance(NULL, data.frame(x = sin(1:400)), factor(rep(1:200, 2)), method = own)
+  expect_lte(8 * largest, 64 * 2^20 / 8)
 })

@@ -13,7 +13,8 @@ at_prompt <- function(code) rlang::set_env(code, globalenv())
 
 on_daemon <- function(action) {
   method <- function(estimator, X) {
-    if (Sys.getpid() != estimator$session) {
+    # Only a batch has more rows than the data.
+    if (Sys.getpid() != estimator$session && nrow(X) > 200) {
       estimator$action()
     }
     X$x1
@@ -62,6 +63,71 @@ test_that("daemons give the results of a single process", {
     exists("pfi_test_power")
   ))[]
   expect_identical(unlist(left), rep(0L, 4))
+})
+
+test_that("work stays here unless the daemons reproduce this process's predictions", {
+  withr::local_options(pfi_test_scale = 1)
+  scaled <- at_prompt(function(estimator, X) X$x1 * getOption("pfi_test_scale", 3))
+  failing <- at_prompt(function(estimator, X) X$x1 + 0 * log(getOption("pfi_test_scale")))
+  learner <- at_prompt(function(X, y) {
+    lm(y ~ ., data.frame(X, y = y * getOption("pfi_test_scale", 3)))
+  })
+  runs <- list(
+    function() pfi_importance(NULL, data, "y", method = scaled, random_state = 1),
+    function() pfi_importance(NULL, data, "y", method = failing, random_state = 1),
+    function() importance_cv(PFI(learner, random_state = 1), data, "y", 2),
+    function() importance(fit(LOCO(learner, random_state = 1), data, "y"), data, "y")
+  )
+  expected <- lapply(runs, function(run) run())
+  local_daemons()
+  for (index in seq_along(runs)) {
+    expect_warning(result <- runs[[index]](), "stays here", class = "pfi_warning_worker")
+    expect_identical(result, expected[[index]])
+  }
+})
+
+test_that("adapters and helpers from the prompt reach the daemons, whose threads are put back", {
+  needs("xgboost")
+  rlang::local_bindings(
+    pfi_test_slope = 1,
+    pfi_test_helpers = list(scale = at_prompt(function(x) pfi_test_slope * x)),
+    .env = globalenv()
+  )
+  .S3method(
+    "pfi_adapter",
+    "pfi_test_prompt",
+    at_prompt(function(estimator, ...) {
+      pfi::new_pfi_adapter(
+        function(estimator, X) pfi_test_helpers$scale(X$x1),
+        features = "x1",
+        outcome = "y"
+      )
+    })
+  )
+  model <- structure(list(), class = "pfi_test_prompt")
+  learner <- at_prompt(function(X, y) structure(list(), class = "pfi_test_prompt"))
+  runs <- function() {
+    list(
+      pfi_importance(model, data, random_state = 1),
+      importance_cv(PFI(learner, random_state = 1), data, "y", 2)
+    )
+  }
+  expected <- runs()
+  local_daemons()
+  mirai::everywhere(xgboost::xgb.set.config(nthread = 2))[]
+  expect_no_warning(expect_identical(runs(), expected))
+  expect_equal(unlist(mirai::everywhere(xgboost::xgb.get.config()$nthread)[]), c(2, 2))
+})
+
+test_that("forks and synchronous daemons work in one process", {
+  skip_on_os("windows")
+  score <- function(...) pfi_importance(lm(y ~ x1 * x2, data), data, random_state = 1)
+  expected <- score()
+  local_daemons()
+  child <- parallel::mcparallel(score())
+  expect_identical(parallel::mccollect(child, wait = FALSE, timeout = 30)[[1]], expected)
+  mirai::daemons(sync = TRUE)
+  expect_identical(score(), expected)
 })
 
 test_that("conditions come back, an interrupt cancels, and a dead daemon is an error", {

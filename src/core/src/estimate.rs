@@ -19,6 +19,8 @@ pub struct Estimate {
     pub mc_error: f64,
     /// The sampling error over the rows; NaN for a loss without per-row values.
     pub std_error: f64,
+    /// The share of a log loss, before or after perturbing, that clipped probabilities make up.
+    pub clipped_share: f64,
     pub by_permutation: Vec<f64>,
     /// Each row's mean increase in its own loss, before weighting.
     pub by_row: Vec<f64>,
@@ -61,6 +63,7 @@ impl Estimate {
         let sums = Sums {
             by_permutation: Vec::new(),
             by_donor: vec![mean(&by_row); by_row.len()],
+            clipped: after.scorer.clipped(0..by_row.len(), &after.values, |_| 1.0),
             by_row,
         };
         Self::new(before, &sums, &Strata::single(sums.by_row.len()), keep)
@@ -96,6 +99,7 @@ impl Estimate {
             importance,
             mc_error,
             std_error: if has_rows { standard_error(&values) } else { f64::NAN },
+            clipped_share: clipped_share(baseline, sums, increase),
             by_permutation,
             by_row: if keep.rows {
                 sums.by_row.iter().enumerate().map(unweighted).collect()
@@ -109,6 +113,13 @@ impl Estimate {
             },
         }
     }
+}
+
+fn clipped_share(baseline: &Baseline, sums: &Sums, increase: f64) -> f64 {
+    let rows = baseline.values.len();
+    let before = baseline.scorer.clipped(0..rows, &baseline.values, |_| 1.0);
+    let share = |part: f64, mean: f64| if part > 0.0 { part / rows as f64 / mean } else { 0.0 };
+    share(before, baseline.mean).max(share(sums.clipped, baseline.mean + increase))
 }
 
 /// Each row's influence on the mean `increase`.

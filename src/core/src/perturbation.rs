@@ -9,6 +9,9 @@ pub enum Sampler<'a> {
     /// The row's expected value plus the donor's residual. A NaN centre stays missing.
     Residual { centre: &'a [f64], residual: &'a [f64], bounds: (f64, f64), whole: bool },
     /// The value at the donor's quantile of the row's cumulative probabilities.
+    ///
+    /// Values past those that `cumulative` covers are too rare to be predicted. A donor that holds
+    /// one passes it on, and has its position in `values` in place of a quantile.
     Category { values: &'a [f64], cumulative: Table<'a, f64>, quantile: &'a [f64] },
 }
 
@@ -29,9 +32,10 @@ impl Sampler<'_> {
     pub fn key(&self, row: usize, donor: usize) -> usize {
         match *self {
             Self::Residual { .. } => donor,
-            Self::Category { values, cumulative, quantile } => {
+            Self::Category { quantile, .. } if quantile[donor] >= 1.0 => quantile[donor] as usize,
+            Self::Category { cumulative, quantile, .. } => {
                 let below = |&category: &usize| cumulative[[row, category]] < quantile[donor];
-                (0..values.len() - 1).filter(below).count()
+                (0..cumulative.ncols() - 1).filter(below).count()
             }
         }
     }

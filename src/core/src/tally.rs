@@ -23,6 +23,8 @@ pub struct Sums {
     pub by_row: Vec<f64>,
     /// What each row caused as a donor.
     pub by_donor: Vec<f64>,
+    /// The part of the perturbed loss that comes from clipped probabilities.
+    pub clipped: f64,
 }
 
 impl Sums {
@@ -33,6 +35,7 @@ impl Sums {
             by_permutation: vec![0.0; permutations.unwrap_or(0)],
             by_row: vec![0.0; if apart { rows } else { 0 }],
             by_donor: vec![0.0; rows],
+            clipped: 0.0,
         }
     }
 
@@ -50,6 +53,10 @@ impl Sums {
         rows: Range<usize>,
         values: &mut [f64],
     ) -> bool {
+        self.clipped += baseline.scorer.clipped(rows.clone(), values, |row| match pairs {
+            Pairs::Permuted(_) => 1.0 / self.by_permutation.len() as f64,
+            Pairs::Exact { cells, slots } => cells.get(slots.start + slot, row).share,
+        });
         for (value, before) in values.iter_mut().zip(&baseline.values[rows.clone()]) {
             *value -= before;
         }

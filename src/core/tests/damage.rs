@@ -4,12 +4,11 @@
 
 mod common;
 
-use common::{Idle, config};
+use common::{Idle, config, job, mean_loss};
 use pfi_core::Result;
 use pfi_core::column::Column;
 use pfi_core::engine::native::{Group, Inputs, Member};
 use pfi_core::engine::trees::Trees;
-use pfi_core::estimate::Keep;
 use pfi_core::forest::Forest;
 use pfi_core::forest::import::gbm::{Gbm, GbmTree};
 use pfi_core::forest::import::nodes::Nodes;
@@ -17,9 +16,9 @@ use pfi_core::forest::import::random_forest::RandomForest;
 use pfi_core::forest::import::ranger::{Ranger, RangerTree};
 use pfi_core::forest::import::rpart::Rpart;
 use pfi_core::forest::import::{lightgbm, xgboost};
-use pfi_core::loss::{Loss, Measure, RowLoss, Summary};
+use pfi_core::loss::RowLoss;
 use pfi_core::output::Output;
-use pfi_core::pairs::{Schedule, Strata};
+use pfi_core::pairs::Schedule;
 use pfi_core::perturbation::Perturbation;
 use pfi_core::pipeline::{Job, importance};
 use pfi_core::runtime::Runtime;
@@ -45,18 +44,8 @@ fn score(forest: Result<Forest>) -> Result<()> {
         groups: (0..COLUMNS).map(group).collect(),
     };
     let job = Job {
-        losses: vec![Loss {
-            measure: Measure::Row(RowLoss::Absolute),
-            summary: Summary::Mean,
-            truth: &[0.0; 7],
-            outputs: 0..1,
-        }],
-        weights: None,
-        strata: Strata::single(7),
-        schedule: Schedule::Exact,
-        keep: Keep::default(),
         memory: 1 << 20,
-        exact_limit: f64::INFINITY,
+        ..job(vec![mean_loss(RowLoss::Absolute, &[0.0; 7])], Schedule::Exact)
     };
     let (runtime, output) = (Runtime::new(1, &Idle)?, Output::new(forest.link));
     let mut engine = runtime

@@ -2,16 +2,16 @@
 
 mod common;
 
-use common::{Idle, config};
+use common::{Idle, config, job, mean_loss};
 use pfi_core::Table;
 use pfi_core::column::Column;
 use pfi_core::engine::native::{Group, Inputs, Member};
 use pfi_core::engine::trees::Trees;
-use pfi_core::estimate::{Estimate, Keep};
+use pfi_core::estimate::Estimate;
 use pfi_core::forest::{Categories, Forest, Part, Source};
-use pfi_core::loss::{Loss, Measure, RowLoss, Summary};
+use pfi_core::loss::RowLoss;
 use pfi_core::output::{Link, Output};
-use pfi_core::pairs::{Schedule, Strata};
+use pfi_core::pairs::Schedule;
 use pfi_core::perturbation::Perturbation;
 use pfi_core::pipeline::{Job, importance};
 use pfi_core::runtime::Runtime;
@@ -122,20 +122,7 @@ fn sweep(
         groups: GROUPS.map(group).into(),
     };
     let truth = truth(rows.len());
-    let job = Job {
-        losses: vec![Loss {
-            measure: Measure::Row(RowLoss::Absolute),
-            summary: Summary::Mean,
-            truth: &truth,
-            outputs: 0..1,
-        }],
-        weights: None,
-        strata: Strata::single(rows.len()),
-        schedule,
-        keep: Keep::default(),
-        memory,
-        exact_limit: f64::INFINITY,
-    };
+    let job = Job { memory, ..job(vec![mean_loss(RowLoss::Absolute, &truth)], schedule) };
     let runtime = Runtime::new(threads, &Idle).unwrap();
     let output = Output::new(Link::Identity);
     let mut engine = runtime

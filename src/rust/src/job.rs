@@ -5,7 +5,7 @@ use crate::value::Value;
 use extendr_api::{Robj, list};
 use pfi_core::Result;
 use pfi_core::estimate::{Estimate, Keep};
-use pfi_core::loss::{Loss, Measure, RowLoss, Summary, Survival};
+use pfi_core::loss::{Loss, Measure, RowLoss, Summary, Survival, Ties};
 use pfi_core::pairs::{Schedule, Strata};
 use pfi_core::perturbation::{Perturbation, Sampler};
 use pfi_core::pipeline::Job;
@@ -45,6 +45,16 @@ pub fn read_loss(loss: Value) -> Result<Loss> {
         summary,
         truth: loss.get("truth")?.doubles()?,
         outputs: first..first + outputs.len(),
+        ties: loss.optional("ties").map_or(Ok(Ties::default()), read_ties)?,
+    })
+}
+
+pub fn read_ties(ties: Value) -> Result<Ties> {
+    let bounds = ties.optional("bounds").map(|bounds| bounds.doubles_of(2)).transpose()?;
+    Ok(Ties {
+        tolerance: ties.get("tolerance")?.number()?,
+        relative: ties.get("relative")?.number()?,
+        bounds: bounds.map(|bounds| (bounds[0], bounds[1])),
     })
 }
 
@@ -125,6 +135,7 @@ pub fn estimates_to_r(guard: &Guard, estimates: &[Vec<Estimate>]) -> Result<Robj
         importance = field(|estimate| std::slice::from_ref(&estimate.importance))?,
         mc_error = field(|estimate| std::slice::from_ref(&estimate.mc_error))?,
         std_error = field(|estimate| std::slice::from_ref(&estimate.std_error))?,
+        clipped_share = field(|estimate| std::slice::from_ref(&estimate.clipped_share))?,
         by_permutation = field(|estimate| &estimate.by_permutation)?,
         by_row = field(|estimate| &estimate.by_row)?,
         pseudo_values = field(|estimate| &estimate.pseudo_values)?

@@ -14,7 +14,7 @@ use guard::{Guard, guarded};
 use host::{RPredictor, Session};
 use pfi_core::engine::Engine;
 use pfi_core::engine::callback::Callback;
-use pfi_core::engine::native::sample_pairs;
+use pfi_core::engine::check::changing_pairs;
 use pfi_core::loss::Scorer;
 use pfi_core::pipeline;
 use pfi_core::runtime::{Runtime, available_threads};
@@ -63,12 +63,13 @@ fn core_callback_importance(job: Robj, engine: Robj, control: Robj) -> List {
 }
 
 #[extendr]
-fn core_sample_pairs(job: Robj, count: Robj) -> List {
-    guarded(|guard| {
-        let (job, count) = (Value::new(&job), Value::new(&count).count()?);
+fn core_changing_pairs(job: Robj, data: Robj, least: Robj, control: Robj) -> List {
+    with_runtime(&control, |guard, runtime| {
+        let (job, least) = (Value::new(&job), Value::new(&least).count()?);
         let rows = job.get("rows")?.count()?;
         let perturbations = job::read_perturbations(job.get("samplers")?, rows)?;
-        host::batch_to_r(guard, &sample_pairs(&perturbations, rows, count))
+        let data = native::read_inputs(Value::new(&data), rows, perturbations)?;
+        host::batch_to_r(guard, &runtime.parallel(|_| Ok(changing_pairs(&data, least)))?)
     })
 }
 
@@ -97,10 +98,12 @@ fn core_paired_importance(job: Robj, before: Robj, after: Robj) -> List {
 }
 
 #[extendr]
-fn core_check_trees(trees: Robj, columns: Robj, control: Robj) -> List {
-    with_runtime(&control, |_, runtime| {
-        forest::read_forest(Value::new(&trees), Value::new(&columns).count()?, runtime)
-            .map(|_| ().into())
+fn core_check_trees(trees: Robj, columns: Robj, survey: Robj, control: Robj) -> List {
+    with_runtime(&control, |guard, runtime| {
+        let columns = Value::new(&columns).count()?;
+        let forest = forest::read_forest(Value::new(&trees), columns, runtime)?;
+        let is_surveyed = Value::new(&survey).flag()?;
+        guard.doubles([&*if is_surveyed { forest.highest_codes(columns) } else { Vec::new() }])
     })
 }
 
@@ -118,6 +121,16 @@ fn core_loss(loss: Robj, predictions: Robj, weights: Robj) -> List {
         // For a loss written in R, the caller passes its answer in place of the predictions.
         let scored = Baseline::new(0, scorer, rows, predictions, &|_, answer| Ok(answer.to_vec()))?;
         Ok(scored.scorer.report(scored.mean).into())
+    })
+}
+
+#[extendr]
+fn core_level_ties(predictions: Robj, rows: Robj, ties: Robj) -> List {
+    guarded(|guard| {
+        let (ties, rows) = (job::read_ties(Value::new(&ties))?, Value::new(&rows).count()?);
+        let mut predictions = Value::new(&predictions).doubles()?.to_vec();
+        predictions.chunks_mut(rows).for_each(|output| ties.level(output));
+        guard.doubles([&*predictions])
     })
 }
 
@@ -142,7 +155,8 @@ extendr_module! {
     use out_of_bag;
     fn core_paired_importance;
     fn core_callback_importance;
-    fn core_sample_pairs;
+    fn core_changing_pairs;
+    fn core_level_ties;
     fn core_native_importance;
     fn core_check_trees;
     fn core_loss;

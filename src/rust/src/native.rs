@@ -4,7 +4,8 @@ use crate::value::Value;
 use crate::{forest, job};
 use pfi_core::column::{Coding, Column, Values};
 use pfi_core::engine::additive::Additive;
-use pfi_core::engine::native::{Expected, Group, Inputs, Member, NativeEngine};
+use pfi_core::engine::check::{Expected, Reference};
+use pfi_core::engine::native::{Group, Inputs, Member, NativeEngine, Pair};
 use pfi_core::engine::trees::Trees;
 use pfi_core::forest::Forest;
 use pfi_core::output::{Link, Output, Pick};
@@ -55,11 +56,25 @@ fn read_offsets<'a>(model: Value<'a>, rows: usize, forest: &mut Forest) -> Resul
 }
 
 pub fn read_expected(expected: Value) -> Result<Expected> {
+    let indices = |name| expected.get(name)?.indices();
+    let pairs = indices("groups")?.into_iter().zip(indices("rows")?).zip(indices("donors")?);
+    let pair = |((group, row), donor)| Pair {
+        group: group as usize,
+        row: row as usize,
+        donor: donor as usize,
+    };
     Ok(Expected {
-        untouched: expected.get("untouched")?.doubles()?,
-        permuted: expected.get("permuted")?.doubles()?,
-        count: expected.get("count")?.count()?,
-        tolerance: expected.get("tolerance")?.number()?,
+        untouched: read_reference(expected.get("untouched")?)?,
+        pairs: pairs.map(pair).collect(),
+        permuted: read_reference(expected.get("permuted")?)?,
+        scores: expected.optional("scores").map(read_reference).transpose()?,
+    })
+}
+
+fn read_reference(reference: Value) -> Result<Reference> {
+    Ok(Reference {
+        values: reference.get("values")?.doubles()?,
+        tolerances: reference.get("tolerances")?.doubles()?,
     })
 }
 

@@ -133,6 +133,7 @@ impl<'a> Additive<'a> {
                 .map(|row| scorer.weight(row) * (variance[strata.of(row)] + own(row)))
                 .collect(),
             by_donor: (0..rows).map(|row| caused(row, strata.of(row))).collect(),
+            clipped: 0.0,
         }
     }
 }
@@ -184,7 +185,11 @@ impl NativeEngine for Additive<'_> {
         &self.inputs
     }
 
-    fn predict_pairs(&self, pairs: &[Pair]) -> Vec<f64> {
+    fn output(&self) -> &Output {
+        &self.output
+    }
+
+    fn score_pairs(&self, pairs: &[Pair]) -> Vec<f64> {
         let after = |score: usize, &Pair { group, row, donor }: &Pair| {
             let group = &self.inputs.groups[group];
             let own = group.members.iter().map(|member| {
@@ -196,8 +201,6 @@ impl NativeEngine for Additive<'_> {
         };
         let scores = (0..self.coefficients.nrows())
             .flat_map(|score| pairs.iter().map(move |pair| after(score, pair)));
-        let mut scores = scores.collect();
-        self.output.apply(&mut scores, pairs.len());
-        scores
+        scores.collect()
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod additive;
 pub mod callback;
+pub mod check;
 pub mod native;
 pub mod trees;
 

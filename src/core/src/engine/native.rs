@@ -1,13 +1,10 @@
 //! What the native engines share: the model's columns, and which of them each group moves.
 
 use super::Engine;
-use super::callback::{Batch, Segment};
 use crate::column::Column;
+use crate::output::Output;
 use crate::pairs::rank_keys;
 use crate::perturbation::Perturbation;
-use crate::{Error, Result};
-use rand::{Rng, SeedableRng};
-use rand_chacha::ChaCha8Rng;
 use std::borrow::Cow;
 
 /// A model column that moves with a group.
@@ -84,8 +81,10 @@ impl<'a> Inputs<'a> {
 pub trait NativeEngine: Engine + Sync {
     fn inputs(&self) -> &Inputs<'_>;
 
-    /// The predictions for some pairs, by the plainest route.
-    fn predict_pairs(&self, pairs: &[Pair]) -> Vec<f64>;
+    fn output(&self) -> &Output;
+
+    /// The scores of some pairs, before the output is applied, by the plainest route.
+    fn score_pairs(&self, pairs: &[Pair]) -> Vec<f64>;
 }
 
 /// A row that receives a donor's values for a group.
@@ -94,59 +93,4 @@ pub struct Pair {
     pub group: usize,
     pub row: usize,
     pub donor: usize,
-}
-
-/// About `count` pairs of rows spread over the groups, for checking an import against its library.
-pub fn sample_pairs(perturbations: &[Perturbation], all_rows: usize, count: usize) -> Batch {
-    let sampled = perturbations.len().min(count);
-    let mut generator = ChaCha8Rng::seed_from_u64(0);
-    let mut draw = || -> Vec<u32> {
-        (0..count / sampled).map(|_| generator.random_range(0..all_rows as u32)).collect()
-    };
-    let (mut rows, mut segments) = (Vec::new(), Vec::new());
-    for group in (0..sampled).map(|index| index * perturbations.len() / sampled) {
-        let (receivers, donors) = (draw(), draw());
-        let own = receivers.iter().map(|&row| row as usize);
-        segments.push(Segment::new(group, &perturbations[group], own, donors));
-        rows.extend(receivers);
-    }
-    Batch { rows: Some(rows), segments }
-}
-
-/// A library's own predictions.
-pub struct Expected<'a> {
-    pub untouched: &'a [f64],
-    /// For the pairs that [`sample_pairs`] gives for `count`.
-    pub permuted: &'a [f64],
-    pub count: usize,
-    /// The rounding to allow, relative to the largest prediction.
-    pub tolerance: f64,
-}
-
-impl Expected<'_> {
-    pub fn check(&self, engine: &dyn NativeEngine) -> Result<()> {
-        self.compare(engine.baseline(), self.untouched, "")?;
-        let inputs = engine.inputs();
-        let swaps = vec![Perturbation::Swap; inputs.groups.len()];
-        let Batch { rows, segments } = sample_pairs(&swaps, inputs.rows, self.count);
-        let donors = segments
-            .iter()
-            .flat_map(|part| part.donors.iter().map(|&donor| (part.group, donor as usize)));
-        let pair = |((group, donor), row): (_, u32)| Pair { group, row: row as usize, donor };
-        let pairs: Vec<Pair> = donors.zip(rows.unwrap_or_default()).map(pair).collect();
-        self.compare(&engine.predict_pairs(&pairs), self.permuted, " on permuted rows")
-    }
-
-    fn compare(&self, actual: &[f64], expected: &[f64], place: &str) -> Result<()> {
-        let limit =
-            self.tolerance * expected.iter().fold(0.0, |most: f64, value| most.max(value.abs()));
-        let is_close = |(actual, expected): (&f64, &f64)| (actual - expected).abs() <= limit;
-        if limit.is_finite()
-            && actual.len() == expected.len()
-            && actual.iter().zip(expected).all(is_close)
-        {
-            return Ok(());
-        }
-        Err(Error::Model(format!("the import does not reproduce the model's predictions{place}")))
-    }
 }

@@ -8,6 +8,7 @@ mod build;
 pub mod import;
 pub mod partition;
 pub mod route;
+mod survey;
 
 pub use build::{Part, Source};
 

@@ -1,19 +1,20 @@
 //! The area under the ROC curve; for several classes, Hand and Till's mean over pairs of classes.
 
-use super::{class_totals, ranked};
+use super::{Ties, class_totals};
 
 /// Writes minus (AUC + each row's influence). `weights` gives every class the same total.
-pub fn score(truth: &[f64], weights: &[f64], predictions: &[f64], values: &mut [f64]) {
+pub fn score(truth: &[f64], ties: Ties, weights: &[f64], predictions: &[f64], values: &mut [f64]) {
     let rows = truth.len();
     let totals = class_totals(truth, |row| weights[row]);
     let present: Vec<usize> = (0..totals.len()).filter(|&class| totals[class] > 0.0).collect();
     values.fill(0.0);
     let curves = if predictions.len() == rows {
-        add_placements(1, predictions, truth, weights, values);
+        add_placements(1, &ties.ranked(predictions), truth, weights, values);
         1
     } else {
         for &class in &present {
-            add_placements(class, &predictions[class * rows..][..rows], truth, weights, values);
+            let ranked = ties.ranked(&predictions[class * rows..][..rows]);
+            add_placements(class, &ranked, truth, weights, values);
         }
         present.len()
     };
@@ -31,7 +32,7 @@ pub fn score(truth: &[f64], weights: &[f64], predictions: &[f64], values: &mut [
 /// Adds, for each row, the weight of the rows on the other side that it is correctly ordered against.
 fn add_placements(
     positive: usize,
-    scores: &[f64],
+    ranked: &[(i64, u32)],
     truth: &[f64],
     weights: &[f64],
     placements: &mut [f64],
@@ -40,7 +41,7 @@ fn add_placements(
     let mut positives_above: f64 =
         (0..truth.len()).map(|row| weights[row] * f64::from(is_positive(row))).sum();
     let mut negatives_below = 0.0;
-    for tied in ranked(scores).chunk_by(|a, b| a.0 == b.0) {
+    for tied in ranked.chunk_by(|a, b| a.0 == b.0) {
         let (mut positives, mut negatives) = (0.0, 0.0);
         for &(_, row) in tied {
             let share = f64::from(is_positive(row as usize));

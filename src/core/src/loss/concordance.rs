@@ -1,6 +1,6 @@
 //! Harrell's concordance index for right-censored times.
 
-use super::ranked;
+use super::Ties;
 use crate::math::order_key;
 
 /// Weights by rank of risk, with prefix sums in logarithmic time (a Fenwick tree).
@@ -67,13 +67,14 @@ struct Counts {
 pub fn score(
     times: &[f64],
     survival: Survival,
+    ties: Ties,
     weights: &[f64],
     predictions: &[f64],
     values: &mut [f64],
 ) {
     let rows = times.len();
     let mut ranks = vec![0; rows];
-    for (rank, tied) in ranked(predictions).chunk_by(|a, b| a.0 == b.0).enumerate() {
+    for (rank, tied) in ties.ranked(predictions).chunk_by(|a, b| a.0 == b.0).enumerate() {
         let risk = if survival.predicts_time { rows - 1 - rank } else { rank };
         tied.iter().for_each(|&(_, row)| ranks[row as usize] = risk);
     }

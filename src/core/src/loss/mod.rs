@@ -6,11 +6,14 @@
 mod auc;
 mod concordance;
 mod rowwise;
+mod ties;
 
 pub use concordance::Survival;
 pub use rowwise::{RowLoss, top_class};
+pub use ties::Ties;
 
-use crate::math::{mean, order_key, sum};
+use crate::math::{mean, sum};
+use rowwise::CLIPPED;
 use std::ops::Range;
 
 /// How the mean of the per-row values becomes the reported loss.
@@ -48,6 +51,8 @@ pub struct Loss<'a> {
     pub truth: &'a [f64],
     /// The prediction outputs that this loss reads.
     pub outputs: Range<usize>,
+    /// For a loss that ranks the predictions.
+    pub ties: Ties,
 }
 
 /// A loss with its case weights.
@@ -113,16 +118,29 @@ impl<'a> Scorer<'a> {
     /// row's influence on it, which has the right mean and the right variance.
     #[inline(always)]
     pub fn score(&self, rows: Range<usize>, predictions: &[f64], values: &mut [f64]) {
-        let Loss { truth, ref outputs, .. } = self.loss;
+        let Loss { truth, ref outputs, ties, .. } = self.loss;
         let predictions = &predictions[outputs.start * rows.len()..outputs.end * rows.len()];
         match self.loss.measure {
             Measure::Row(loss) => loss.score(&truth[rows], predictions, values),
-            Measure::Auc => auc::score(truth, &self.weights, predictions, values),
+            Measure::Auc => auc::score(truth, ties, &self.weights, predictions, values),
             Measure::Concordance(survival) => {
-                concordance::score(truth, survival, &self.weights, predictions, values)
+                concordance::score(truth, survival, ties, &self.weights, predictions, values)
             }
             Measure::Foreign { .. } => unreachable!("the host computes foreign losses"),
         }
+    }
+
+    /// The weighted sum of those `values` of `rows` that come from a clipped probability, each
+    /// times the `share` of its row's pairs that it stands for.
+    #[inline(always)]
+    pub fn clipped(&self, rows: Range<usize>, values: &[f64], share: impl Fn(usize) -> f64) -> f64 {
+        if self.loss.measure != Measure::Row(RowLoss::Log)
+            || !values.iter().fold(false, |any, &value| any | (value > CLIPPED))
+        {
+            return 0.0;
+        }
+        let clipped = rows.zip(values).filter(|(_, value)| **value > CLIPPED);
+        clipped.map(|(row, value)| self.weight(row) * share(row) * value).sum()
     }
 
     /// Puts the host's answer in the form that [`Self::score`] writes.
@@ -159,12 +177,4 @@ pub fn class_totals(classes: &[f64], value: impl Fn(usize) -> f64) -> Vec<f64> {
         totals[class as usize] += value(row);
     }
     totals
-}
-
-/// The rows in ascending order of `scores`, each behind a key that is equal for ties.
-pub fn ranked(scores: &[f64]) -> Vec<(i64, u32)> {
-    let mut rows: Vec<_> =
-        scores.iter().zip(0..).map(|(&score, row)| (order_key(score), row)).collect();
-    rows.sort_unstable_by_key(|&(key, _)| key);
-    rows
 }

@@ -5,6 +5,9 @@ use crate::math::ln;
 /// Probabilities closer than this tie, so that a model's rounding cannot pick the class.
 const TIE: f64 = 1e-12;
 
+/// A log loss above this comes from a probability that was clipped at machine epsilon.
+pub const CLIPPED: f64 = 36.0;
+
 /// With two classes, a single output is about the second.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum RowLoss {

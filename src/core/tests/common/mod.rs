@@ -4,7 +4,7 @@
 use pfi_core::Result;
 use pfi_core::engine::Engine;
 use pfi_core::estimate::{Estimate, Keep};
-use pfi_core::loss::{Loss, Measure, RowLoss, Scorer, Summary};
+use pfi_core::loss::{Loss, Measure, RowLoss, Scorer, Summary, Ties};
 use pfi_core::pairs::{Schedule, Strata};
 use pfi_core::pipeline::{Job, importance};
 use pfi_core::runtime::{Host, Runtime};
@@ -27,7 +27,7 @@ pub fn config(cases: u32) -> Config {
 
 /// A loss that reads the first output.
 pub fn loss<'a>(measure: Measure<'a>, summary: Summary, truth: &'a [f64]) -> Loss<'a> {
-    Loss { measure, summary, truth, outputs: 0..1 }
+    Loss { measure, summary, truth, outputs: 0..1, ties: Ties::default() }
 }
 
 pub fn mean_loss(kind: RowLoss, truth: &[f64]) -> Loss<'_> {

@@ -130,8 +130,8 @@ impl Callback<'_> {
         let identity = |tally: &Tally| match &self.perturbations[tally.group] {
             Perturbation::Swap => self.predictor.value_keys(tally.group).map(Identity::Swapped),
             Perturbation::Conditional(samplers) => Ok(match samplers[..] {
-                [sampler @ Sampler::Category { cumulative, .. }] => {
-                    Identity::Drawn(sampler, cumulative.ncols())
+                [sampler @ Sampler::Category { values, .. }] => {
+                    Identity::Drawn(sampler, values.len())
                 }
                 _ => Identity::Donor,
             }),

@@ -164,7 +164,11 @@ impl NativeEngine for Trees<'_> {
         &self.inputs
     }
 
-    fn predict_pairs(&self, pairs: &[Pair]) -> Vec<f64> {
+    fn output(&self) -> &Output {
+        &self.output
+    }
+
+    fn score_pairs(&self, pairs: &[Pair]) -> Vec<f64> {
         let value = |pair: usize, column: usize| {
             let Pair { group, row, donor } = pairs[pair];
             let group = &self.inputs.groups[group];
@@ -179,7 +183,6 @@ impl NativeEngine for Trees<'_> {
         {
             scores.iter_mut().zip(pairs).for_each(|(sum, pair)| *sum += offsets[pair.row]);
         }
-        self.output.apply(&mut scores, pairs.len());
         scores
     }
 }

@@ -3,7 +3,7 @@
 //! Engines add the same terms in different orders. A ranking loss would turn that last bit into a
 //! whole pair won or lost, which on discrete features moves it by far more than rounding.
 
-use crate::math::order_key;
+use crate::math::{from_order_key, order_key};
 
 /// Values further apart than this share of their distance from a bound are never tied.
 const NEAR_BOUND: f64 = 1e-3;
@@ -20,11 +20,12 @@ pub struct Ties {
 
 impl Ties {
     fn joins(self, low: f64, high: f64) -> bool {
-        let room = self.bounds.map_or(f64::INFINITY, |(least, most)| {
-            let last_bits = 4.0 * f64::EPSILON * high.abs();
-            (NEAR_BOUND * (high - least).min(most - low)).max(last_bits)
-        });
-        high - low <= (self.tolerance + self.relative * high.abs()).min(room)
+        let gap = high - low;
+        gap <= self.tolerance + self.relative * high.abs()
+            && self.bounds.is_none_or(|(least, most)| {
+                let last_bits = 4.0 * f64::EPSILON * high.abs();
+                gap <= (NEAR_BOUND * (high - least).min(most - low)).max(last_bits)
+            })
     }
 
     /// The rows in ascending order of `scores`, each behind a key that is equal for ties.
@@ -32,11 +33,11 @@ impl Ties {
         let mut rows: Vec<_> =
             scores.iter().zip(0..).map(|(&score, row)| (order_key(score), row)).collect();
         rows.sort_unstable_by_key(|&(key, _)| key);
-        for next in 1..rows.len() {
-            let ((key, low), (_, high)) = (rows[next - 1], rows[next]);
-            if self.joins(scores[low as usize], scores[high as usize]) {
-                rows[next].0 = key;
-            }
+        let (mut first, mut low) = (0, f64::NAN);
+        for (key, _) in &mut rows {
+            let high = from_order_key(*key);
+            first = if self.joins(low, high) { first } else { *key };
+            (*key, low) = (first, high);
         }
         rows
     }

@@ -69,7 +69,10 @@ batch_runner <- function(view, members, pools, model, output, seed) {
       free_batches()
     }
     build(with_pools(batch, pools), function(built) {
-      predict_view(predictor, refill_view(view, built, batch_rows(batch, rows)))
+      own <- refill_view(view, built, batch_rows(batch, rows))
+      prediction <- predict_view(predictor, own)
+      own$data <- NULL
+      prediction
     })
   }
 }

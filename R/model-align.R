@@ -6,13 +6,13 @@
 # * `source`: the position in `X` of each column of `data`.
 # * `features`: the positions in `X` that are scored by default.
 # * `offset`: each row's offset, if the user gave one.
+# It is an environment so that a batch can be let go of, which lets R rewrite that in place.
 new_view <- function(data, inputs, source, features, offset) {
-  list(
-    data = data,
-    inputs = inputs,
-    source = unname(source),
-    features = unname(features),
-    offset = offset
+  view <- new.env(parent = emptyenv())
+  view$data <- data
+  list2env(
+    list(inputs = inputs, source = unname(source), features = unname(features), offset = offset),
+    view
   )
 }
 

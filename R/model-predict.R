@@ -12,25 +12,40 @@ call_model <- function(predictor, view) {
     return(vctrs::vec_slice(call_model(predictor, slice_view(view, c(1L, 1L))), 1L))
   }
   model <- predictor$model
-  output <- predictor$output
-  call <- function(...) {
-    predict <- model$adapter[[output$method]]
-    estimator <- model$estimator
-    X <- model_table(view, model$adapter$inputs$container)
-    offset <- view_offset(model, view)
-    # Every call gets the same random numbers, so noise in a prediction is not taken for an effect.
-    start_stream(predictor$seed)
-    if (is.null(offset)) predict(estimator, X, ...) else predict(estimator, X, ..., offset = offset)
+  predict <- model$adapter[[predictor$output$method]]
+  quantile <- if (predictor$output$method == "predict_quantile") predictor$output$quantiles
+  offset <- view_offset(model, view)
+  # Every call gets the same random numbers, so noise in a prediction is not taken for an effect.
+  start_stream(predictor$seed)
+  # A function of its own, so that no frame which outlives the call holds the table.
+  run <- function() {
+    call_with(
+      predict,
+      model$estimator,
+      model_table(view, model$adapter$inputs$container),
+      quantile,
+      offset
+    )
   }
   as_prediction(
-    if (output$method == "predict_quantile") {
-      call(output$quantiles)
-    } else if (is.null(model$method)) {
-      with_context(call(), "model", "The model's {.fn predict} failed.", i = method_hint)
+    if (is.null(model$method)) {
+      with_context(run(), "model", "The model's {.fn predict} failed.", i = method_hint)
     } else {
-      call()
+      run()
     }
   )
+}
+
+call_with <- function(predict, estimator, X, quantile, offset) {
+  if (is.null(offset)) {
+    if (is.null(quantile)) predict(estimator, X) else predict(estimator, X, quantile)
+  } else {
+    if (is.null(quantile)) {
+      predict(estimator, X, offset = offset)
+    } else {
+      predict(estimator, X, quantile, offset = offset)
+    }
+  }
 }
 
 predict_view <- function(predictor, view) {

@@ -108,9 +108,9 @@ formula_prototypes <- function(terms, variables, levels, frame) {
       factor = ,
       character = factor_prototype(levels[[name]]),
       ordered = factor_prototype(levels[[name]], ordered = TRUE),
-      # Without a frame, all that is known of a date or a time is that it was not text.
+      # Without a frame, all that is known of a date or a time is that it was no plain vector.
       slice_optional(.subset2(frame %||% list(), name), 0L) %||%
-        if (isTRUE(types[index] == "other")) numeric()
+        if (isTRUE(types[index] == "other")) structure(numeric(), was_time = TRUE)
     )
   })
   stats::setNames(prototypes, names)

@@ -42,6 +42,8 @@ conform_columns <- function(data, inputs, recorded) {
     } else if (is.factor(prototype)) {
       matched <- conform_factor(values, prototype, name, inputs$new_levels, is_feature[position])
       if (isTRUE(attr(prototype, "is_text"))) as.character(matched) else matched
+    } else if (isTRUE(attr(prototype, "was_time"))) {
+      require_time(values, name)
     } else {
       if (is.numeric(prototype) && inputs$container != "data.frame") {
         refuse_labels(values, name)
@@ -66,6 +68,20 @@ best_prototype <- function(own, seen, container, is_text) {
   }
   is_time <- inherits(seen, c("Date", "POSIXct", "difftime"))
   if (is_time && (is.numeric(own) || is.factor(own) && nlevels(own) == 0)) seen else own %||% seen
+}
+
+# For a model that knows only that a column was a date, a time or a duration. The class stays on,
+# as libraries check for it.
+require_time <- function(values, name) {
+  if (is.numeric(values) || is_categorical(values)) {
+    stop_pfi(
+      "column",
+      "The model needs {.field {name}} as {.cls Date}, {.cls POSIXct} or {.cls difftime}, and does
+       not record which, but it is {.cls {class(values)[1]}}.",
+      i = "Give it the type that it had in training, or call {.fn fit} on the training data."
+    )
+  }
+  values
 }
 
 # A model that takes numbers may have been given a factor's codes or its labels.

@@ -37,6 +37,9 @@ conform_columns <- function(data, inputs, recorded) {
       inputs$container,
       is.character(values)
     )
+    if (is_feature[position] && !counts_time(prototype) && !is.factor(prototype)) {
+      assume_time(values, name)
+    }
     columns[[position]] <- if (is.factor(prototype) && nlevels(prototype) == 0) {
       assume_levels(values, prototype, name)
     } else if (is.factor(prototype)) {
@@ -66,8 +69,24 @@ best_prototype <- function(own, seen, container, is_text) {
   if (is.factor(own) && nlevels(own) == 0 && is.factor(seen)) {
     return(factor_prototype(levels(seen), is.ordered(own)))
   }
-  is_time <- inherits(seen, c("Date", "POSIXct", "difftime"))
-  if (is_time && (is.numeric(own) || is.factor(own) && nlevels(own) == 0)) seen else own %||% seen
+  is_vague <- is.numeric(own) || is.factor(own) && nlevels(own) == 0
+  if (counts_time(seen) && is_vague) seen else own %||% seen
+}
+
+counts_time <- function(values) {
+  inherits(values, c("Date", "POSIXct", "difftime"))
+}
+
+# For a model that kept no unit or zone. A file may have changed either.
+assume_time <- function(values, name) {
+  if (inherits(values, "Date")) {
+    assume("{name} was {.cls Date} in training.")
+  } else if (inherits(values, "difftime")) {
+    assume("{name} was in {units(values)} in training.")
+  } else if (inherits(values, "POSIXct")) {
+    zone <- c(setdiff(attr(values, "tzone")[1], ""), "local time")[1]
+    assume("{name} was {.cls POSIXct} in training, and its times here are rightly in {zone}.")
+  }
 }
 
 # For a model that knows only that a column was a date, a time or a duration. The class stays on,

@@ -11,12 +11,40 @@ unlabel <- function(values) {
 # A column's values as text, using haven's value labels if `levels` knows those better.
 as_labels <- function(values, levels) {
   text <- as.character(unlabel(values))
+  if (has_value_labels(values) && !all(text %in% c(levels, NA))) value_labels(values) else text
+}
+
+has_value_labels <- function(values) {
+  !is.null(attr(values, "labels", exact = TRUE))
+}
+
+# haven's label for each value, or the value itself where it has none.
+value_labels <- function(values) {
+  text <- as.character(unlabel(values))
   labels <- attr(values, "labels", exact = TRUE)
-  if (!is.null(labels) && !all(text %in% c(levels, NA))) {
-    named <- names(labels)[match(text, as.character(labels))]
-    text[!is.na(named)] <- named[!is.na(named)]
+  named <- names(labels)[match(text, as.character(labels))]
+  replace(text, !is.na(named), named[!is.na(named)])
+}
+
+# Stata and SPSS number a factor's levels from 1, and the levels may be such numbers themselves.
+refuse_two_readings <- function(values, levels, name) {
+  if (!has_value_labels(values)) {
+    return(invisible())
   }
-  text
+  values <- vctrs::vec_unique(values)
+  codes <- as.character(unlabel(values))
+  labels <- value_labels(values)
+  if (all(c(codes, labels) %in% c(levels, NA)) && !identical(codes, labels)) {
+    stop_labelled(name)
+  }
+}
+
+stop_labelled <- function(name) {
+  stop_pfi(
+    "column",
+    "{.field {name}} is {.cls haven_labelled}: was the model trained on its labels, or its codes?",
+    i = "Use {.fn haven::as_factor} for the labels, or {.fn haven::zap_labels} for the codes."
+  )
 }
 
 # Levels that the model never saw are added if it can `predict_new` ones. `is_feature` says that
@@ -27,6 +55,7 @@ conform_factor <- function(values, prototype, name, predict_new = FALSE, is_feat
     labels <- levels(values)
     codes <- as.integer(values)
   } else {
+    refuse_two_readings(values, levels, name)
     text <- as_labels(values, levels)
     labels <- unique(text)
     codes <- match(text, labels)

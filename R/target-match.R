@@ -9,6 +9,7 @@ match_target <- function(y, prediction, adapter, output, wants_classes, strata =
     stop_argument("y", "a Surv object for a survival model", y)
   }
   if (is_classification(y, prediction, adapter, wants_classes)) {
+    refuse_two_readings(y, adapter$classes, "y")
     class_target(y, prediction, adapter, output)
   } else {
     numeric_target(unlabel(y), prediction, adapter, output)

@@ -117,6 +117,9 @@ refuse_labels <- function(values, name) {
 
 # For a model that reads codes and kept no labels; see `unlabelled_prototype()`.
 assume_levels <- function(values, prototype, name) {
+  if (isTRUE(attr(prototype, "is_text"))) {
+    return(if (has_value_labels(values)) stop_labelled(name) else as.character(unlabel(values)))
+  }
   hint <- "Give it as a factor with the training levels, or call {.fn fit} on the training data."
   if (isTRUE(attr(prototype, "was_text"))) {
     values <- factor(as.character(unlabel(values)), exclude = c(NA, ""))
@@ -148,7 +151,8 @@ unlabelled_prototype <- function(count_used, ordered = FALSE, was_text = FALSE) 
   structure(factor_prototype(NULL, ordered), count_used = count_used, was_text = was_text)
 }
 
-# The prototype of a column that stays text, but whose `levels` the model knows.
+# The prototype of a column that stays text, but whose `levels` the model knows. Without
+# any, those that `fit()` saw make it a factor.
 text_prototype <- function(levels) {
   structure(factor_prototype(levels), is_text = TRUE)
 }

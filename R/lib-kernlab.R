@@ -55,15 +55,31 @@ ksvm_formula_inputs <- function(estimator, dummies) {
   # There is no intercept, so the first factor has a dummy for every level.
   first <- having(is_categorical)[1]
   names <- setdiff(having(is.factor), having(is.ordered))
+  known <- lapply(rlang::set_names(as.character(names)), function(name) {
+    term <- match(deparse(as.name(name), backtick = TRUE), labels)
+    substring(dummies[term_of %in% term], nchar(labels[term]) + 1)
+  })
   prepare <- function(data) {
-    for (name in names) {
-      term <- match(deparse(as.name(name), backtick = TRUE), labels)
-      known <- substring(dummies[term_of %in% term], nchar(labels[term]) + 1)
-      reference <- if (name != first) c(setdiff(data[[name]], c(known, NA, "")), "(reference)")[1]
-      data[[name]] <- conform(data[[name]], factor_prototype(c(reference, known)), name)
+    for (name in setdiff(names, first)) {
+      levels <- c(ksvm_reference(data[[name]], known[[name]], name), known[[name]])
+      data[[name]] <- conform(data[[name]], factor_prototype(levels), name)
     }
     data
   }
-  as_text <- lapply(rlang::set_names(as.character(names)), function(name) character())
-  adapter_formula(terms, rows = rows, prototypes = as_text, prepare = prepare)
+  prototypes <- lapply(known, function(levels) text_prototype(NULL))
+  prototypes[intersect(first, names)] <- lapply(known[intersect(first, names)], factor_prototype)
+  adapter_formula(terms, rows = rows, prototypes = prototypes, prepare = prepare)
+}
+
+# The level without a dummy. `values` is a factor only if `fit()` recorded its levels.
+ksvm_reference <- function(values, known, name) {
+  others <- setdiff(values, c(known, NA, ""))
+  if (!is.factor(values)) {
+    # A misspelling of a known level must not pass for this one.
+    others <- others[!loose_labels(others) %in% loose_labels(known)]
+    if (length(others) > 0) {
+      assume("the first level of {name} was {.val {printable(others[1])}} in training.")
+    }
+  }
+  c(others, "(reference)")[1]
 }

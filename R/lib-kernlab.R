@@ -46,40 +46,56 @@ ksvm_formula_inputs <- function(estimator, dummies) {
   rows <- NROW(estimator@fitted)
   plain <- adapter_formula(terms, rows = rows)
   labels <- attr(terms, "term.labels")
-  term_of <- vapply(
-    dummies,
-    function(dummy) which.max(startsWith(dummy, labels) * nchar(labels)),
-    1L
-  )
+  # Scaling passes the names through a data frame.
+  spell <- if (identical(dummies, make.names(dummies))) make.names else function(names, ...) names
+  stems <- spell(labels)
+  term_of <- vapply(dummies, function(dummy) which.max(startsWith(dummy, stems) * nchar(stems)), 1L)
   having <- function(is_kind) names(Filter(is_kind, plain$prototypes[plain$features]))
   # There is no intercept, so the first factor has a dummy for every level.
   first <- having(is_categorical)[1]
-  names <- setdiff(having(is.factor), having(is.ordered))
-  known <- lapply(rlang::set_names(as.character(names)), function(name) {
-    term <- match(deparse(as.name(name), backtick = TRUE), labels)
-    substring(dummies[term_of %in% term], nchar(labels[term]) + 1)
-  })
+  names <- rlang::set_names(as.character(setdiff(having(is.factor), having(is.ordered))))
+  term <- lapply(names, function(name) match(deparse(as.name(name), backtick = TRUE), labels))
+  known <- lapply(term, function(at) substring(dummies[term_of %in% at], nchar(stems[at]) + 1))
   prepare <- function(data) {
-    for (name in setdiff(names, first)) {
-      levels <- c(ksvm_reference(data[[name]], known[[name]], name), known[[name]])
+    for (name in names) {
+      levels <- ksvm_levels(data[[name]], known[[name]], name, name != first, spell)
       data[[name]] <- conform(data[[name]], factor_prototype(levels), name)
     }
     data
   }
-  prototypes <- lapply(known, function(levels) text_prototype(NULL))
-  prototypes[intersect(first, names)] <- lapply(known[intersect(first, names)], factor_prototype)
+  prototypes <- lapply(names, function(name) {
+    is_whole <- name == first && !any(grepl(".", known[[name]], fixed = TRUE))
+    text_prototype(if (is_whole) known[[name]])
+  })
   adapter_formula(terms, rows = rows, prototypes = prototypes, prepare = prepare)
 }
 
-# The level without a dummy. `values` is a factor only if `fit()` recorded its levels.
-ksvm_reference <- function(values, known, name) {
-  others <- setdiff(values, c(known, NA, ""))
-  if (!is.factor(values)) {
-    # A misspelling of a known level must not pass for this one.
-    others <- others[!loose_labels(others) %in% loose_labels(known)]
-    if (length(others) > 0) {
-      assume("the first level of {name} was {.val {printable(others[1])}} in training.")
-    }
+# The training levels of `values`, from the `known` ones that have a dummy, as `spell()` left them.
+# `values` is a factor only if `fit()` recorded its levels.
+ksvm_levels <- function(values, known, name, has_reference, spell) {
+  as_dummy <- function(labels, ...) substring(spell(paste0("x", printable(labels)), ...), 2)
+  with_dummy <- if (has_reference) levels(values)[-1] else levels(values)
+  if (is.factor(values) && identical(as_dummy(with_dummy, unique = TRUE), known)) {
+    return(levels(values))
   }
-  c(others, "(reference)")[1]
+  labels <- setdiff(values, c(NA, ""))
+  spelt <- as_dummy(labels)
+  is_changed <- spelt != labels & spelt %in% known
+  if (any(is_changed & (spelt %in% spelt[duplicated(spelt)] | paste0(spelt, ".1") %in% known))) {
+    stop_pfi(
+      "column",
+      "The model keeps the labels of {.field {name}} without their punctuation, and some are alike.",
+      i = "Call {.fn fit} on the training data."
+    )
+  }
+  if (any(is_changed)) {
+    assume("the levels {.val {spelt[is_changed]}} of {name} stand for {.val {labels[is_changed]}}.")
+    known[match(spelt[is_changed], known)] <- labels[is_changed]
+  }
+  # A misspelling of a known level must not pass for the one without a dummy.
+  others <- labels[!loose_labels(labels) %in% loose_labels(known)]
+  if (has_reference && length(others) > 0) {
+    assume("the first level of {name} was {.val {printable(others[1])}} in training.")
+  }
+  c(if (has_reference) c(others, "(reference)")[1], known)
 }

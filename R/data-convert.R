@@ -79,13 +79,10 @@ as_time <- function(values, zone, name) {
     # The format reads no further than the seconds, so this gives a bare date its midnight.
     text <- paste(iso_text(values, time_pattern), "00:00:00")
     times <- as.POSIXct(text, zone, format = "%Y-%m-%d %H:%M:%OS")
-    # When the clocks go back, an hour comes twice.
+    # When the clocks go back an hour comes twice, and when they go forward one never comes.
     read <- clock_time(times)
-    return(replace(
-      times,
-      which(read == clock_time(times + 3600) | read == clock_time(times - 3600)),
-      NA
-    ))
+    is_twice <- read == clock_time(times + 3600) | read == clock_time(times - 3600)
+    return(replace(times, which(is_twice | !startsWith(text, read)), NA))
   }
   # File readers label a time as UTC whether or not the file gave a zone.
   is_from_file <- identical(attr(values, "tzone"), "UTC") && zone != "UTC"

@@ -49,6 +49,7 @@ dependencies:
   - r-readxl
   - r-rsample
   - r-tibble
+  - r-writexl
   - r-yardstick
   # Development
   - air

@@ -84,9 +84,12 @@ assume_time <- function(values, name) {
   } else if (inherits(values, "difftime")) {
     assume("{name} was in {units(values)} in training.")
   } else if (inherits(values, "POSIXct")) {
-    zone <- c(setdiff(attr(values, "tzone")[1], ""), "local time")[1]
-    assume("{name} was {.cls POSIXct} in training, and its times here are rightly in {zone}.")
+    assume("{name} was {.cls POSIXct} in training, and its times here are in {zone_name(values)}.")
   }
+}
+
+zone_name <- function(times) {
+  c(setdiff(attr(times, "tzone")[1], ""), "local time")[1]
 }
 
 # For a model that knows only that a column was a date, a time or a duration. The class stays on,

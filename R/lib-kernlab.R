@@ -84,7 +84,8 @@ ksvm_levels <- function(values, known, name, has_reference, spell) {
   if (any(is_changed & (spelt %in% spelt[duplicated(spelt)] | paste0(spelt, ".1") %in% known))) {
     stop_pfi(
       "column",
-      "The model keeps the labels of {.field {name}} without their punctuation, and some are alike.",
+      "The model keeps the labels of {.field {name}} without their punctuation, and some are
+       alike.",
       i = "Call {.fn fit} on the training data."
     )
   }

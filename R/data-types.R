@@ -43,7 +43,8 @@ conform_columns <- function(data, inputs, recorded) {
     columns[[position]] <- if (is.factor(prototype) && nlevels(prototype) == 0) {
       assume_levels(values, prototype, name)
     } else if (is.factor(prototype)) {
-      matched <- conform_factor(values, prototype, name, inputs$new_levels, is_feature[position])
+      predict_new <- attr(prototype, "new_levels") %||% inputs$new_levels
+      matched <- conform_factor(values, prototype, name, predict_new, is_feature[position])
       if (isTRUE(attr(prototype, "is_text"))) as.character(matched) else matched
     } else if (isTRUE(attr(prototype, "was_time"))) {
       require_time(values, name)
@@ -65,6 +66,10 @@ best_prototype <- function(own, seen, container, is_text) {
   }
   if (container == "matrix") {
     own <- numeric()
+  }
+  if (is.character(own) && is.factor(seen)) {
+    # The model asks only for text, so it may well take new labels.
+    return(structure(text_prototype(levels(seen)), new_levels = TRUE))
   }
   if (is.factor(own) && nlevels(own) == 0 && is.factor(seen)) {
     return(factor_prototype(levels(seen), is.ordered(own)))
@@ -158,4 +163,11 @@ unlabelled_prototype <- function(count_used, ordered = FALSE, was_text = FALSE) 
 # any, those that `fit()` saw make it a factor.
 text_prototype <- function(levels) {
   structure(factor_prototype(levels), is_text = TRUE)
+}
+
+# A wrapper's `prototypes`, with the `levels` that something inside it knows for those of text.
+with_text_levels <- function(prototypes, levels) {
+  known <- names(Filter(function(labels) is.character(labels) && length(labels) > 0, levels))
+  names <- intersect(names(Filter(is.character, prototypes)), known)
+  replace(prototypes, names, lapply(levels[names], text_prototype))
 }

@@ -30,7 +30,7 @@ pfi_adapter.Learner <- function(estimator, ...) {
     inputs = adapter_inputs(
       estimator$state$feature_names,
       if (is.null(offset)) offsets,
-      mlr3_prototypes(task)
+      with_text_levels(mlr3_prototypes(task), inner_levels(inner))
     ),
     outcome = if (length(task$target_names) == 1) task$target_names,
     offset = offset,
@@ -132,6 +132,12 @@ with_argument_offset <- function(model) {
   model$call$offset <- model$offset
   model[["model"]] <- NULL
   model
+}
+
+# A task keeps no labels for text. A model that takes new ones gets them, and checks them, itself.
+inner_levels <- function(inner) {
+  inputs <- inner$adapter$inputs
+  if (isFALSE(inputs$new_levels)) lapply(inputs$prototypes, levels)
 }
 
 mlr3_prototypes <- function(task) {

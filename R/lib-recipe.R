@@ -136,11 +136,6 @@ recipe_transform <- function(recipe, bakes_outcome = FALSE) {
 
 # The `prototypes` of a recipe's columns, with the levels that it learnt for those of text.
 recipe_prototypes <- function(recipe, prototypes = as.list(recipe$ptype)) {
-  for (name in intersect(names(Filter(is.character, prototypes)), names(recipe$orig_lvls))) {
-    levels <- recipe$orig_lvls[[name]]$values
-    if (is.character(levels) && name %in% recipe_columns(recipe, "predictor")) {
-      prototypes[[name]] <- text_prototype(levels)
-    }
-  }
-  prototypes
+  learnt <- recipe$orig_lvls[names(recipe$orig_lvls) %in% recipe_columns(recipe, "predictor")]
+  with_text_levels(prototypes, lapply(learnt, `[[`, "values"))
 }

@@ -45,6 +45,7 @@ workflow_inputs <- function(blueprint, model) {
   predictors <- as.list(blueprint$ptypes$predictors)
   others <- do.call(c, unname(lapply(blueprint$extra_role_ptypes, as.list)))
   others <- Filter(Negate(hardhat::is_case_weights), others)
+  predictors <- with_text_levels(predictors, blueprint[["levels"]])
   adapter_inputs(
     features = setdiff(names(predictors), setdiff(model$required, model$features)),
     required = c(names(predictors), names(others)),

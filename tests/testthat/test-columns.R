@@ -115,6 +115,27 @@ test_that("text is scored as the model's own predict() reads it", {
   }
 })
 
+test_that("a wrapper that takes text checks it against the labels inside, or those fit() saw", {
+  needs("workflows", "parsnip", "mlr3", "mlr3learners", "mlr3pipelines", "rpart")
+  train <- held_data(town_text)
+  task <- mlr3::as_task_regr(train, target = "outcome")
+  is_text <- mlr3pipelines::selector_type("character")
+  graph <- mlr3pipelines::concat_graphs(
+    mlr3pipelines::po("colapply", applicator = as.factor, affect_columns = is_text),
+    mlr3::lrn("regr.rpart")
+  )
+  routes <- c(
+    scoring_routes(fit(workflows::workflow(outcome ~ ., parsnip::linear_reg()), train), train),
+    scoring_routes(mlr3::lrn("regr.lm")$train(task), train),
+    scoring_routes(mlr3::as_learner(graph)$train(task), train)["after fit()"]
+  )
+  for (score in routes) {
+    expect_gt(max(score(train)$importance), 0)
+    expect_refused(score(respell(train, "Bern", "bern")), 'held has "bern" where')
+    expect_refused(score(respell(train, towns, c("p", "q", "r"))), "held has levels .* never saw")
+  }
+})
+
 test_that("a labelled column is refused if both its codes and its labels are levels", {
   needs("haven")
   column <- function(k) factor(c(3, 1, 2)[ceiling(k / 4)], c(3, 1, 2))

@@ -5,7 +5,7 @@ PYTHON_ENV := build/python
 LIBRARY := $(CURDIR)/build/library
 INSTALLED := R_LIBS="$(LIBRARY):$$R_LIBS" $(R)
 
-.PHONY: demo test install document format lint check dist bench simulate fixtures clean
+.PHONY: demo test differential install document format lint check dist bench simulate fixtures clean
 
 demo: install
 	$(INSTALLED) Rscript dev/demo.R
@@ -13,6 +13,10 @@ demo: install
 test:
 	$(R) cargo test --locked --quiet
 	PFI_REQUIRE_ALL=true $(R) Rscript -e 'testthat::test_local(reporter = "summary")'
+
+differential:
+	PFI_REQUIRE_ALL=true PFI_DIFFERENTIAL_SEEDS=$(or $(SEEDS),400) $(R) Rscript -e \
+		'testthat::test_local(filter = "differential", reporter = "summary")'
 
 # DEBUG keeps cargo's intermediate files; the build is optimised either way.
 install:

@@ -1,0 +1,357 @@
+# The models of the differential test. A new engine is one more entry in `differential_models`:
+# * `packages`, the `tasks` that it fits, and whether it takes `missing` values.
+# * `fit`: `function(train, task)`, giving a `plain_fit()`. `train` has `X`, `y` and both as `data`.
+# * `native`: the least share of its cases that must go native; a half by default.
+# * `slow`: whether it gets only a third of the seeds.
+
+# A `model` with its library's own predictions, each a function of `prepare(X)`. The `response` is
+# the mean, the probabilities or the risk. `score` is on the link scale, and `class` a factor.
+plain_fit <- function(
+  model,
+  task,
+  response,
+  score = NULL,
+  class = NULL,
+  prepare = identity,
+  precision = "double"
+) {
+  shaped <- function(predict) {
+    function(X) {
+      values <- drop(unclass(as.array(predict(X))))
+      if (NCOL(values) == 2) {
+        values[, 2]
+      } else if (is.matrix(values)) {
+        values
+      } else {
+        as.vector(values)
+      }
+    }
+  }
+  outputs <- if (is_classes(task)) {
+    list(
+      probability = if (!is.null(response)) shaped(response),
+      score = if (!is.null(score)) shaped(score),
+      class = class
+    )
+  } else if (task == "survival") {
+    # The link ranks as the risk does, without the overflow and rounding of exp().
+    list(risk = shaped(score %||% response))
+  } else {
+    list(mean = shaped(response))
+  }
+  outputs <- Filter(Negate(is.null), outputs)
+  list(model = model, outputs = outputs, prepare = prepare, precision = precision)
+}
+
+is_classes <- function(task) task %in% c("two", "many")
+
+as_dense <- function(X) data.matrix(X, rownames.force = FALSE) + 0
+
+as_sparse <- function(X) methods::as(Matrix::Matrix(as_dense(X), sparse = TRUE), "generalMatrix")
+
+any_matrix <- function() pick(as_dense, as_dense, as_sparse)
+
+# The outcome as boosters take it, with classes counted from 0.
+as_label <- function(y) if (is.factor(y)) as.integer(y) - 1 else y
+
+# A formula of main effects, and now and then a transformation or an interaction.
+any_formula <- function(X) {
+  terms <- names(X)
+  extra <- pick(list(
+    NULL,
+    NULL,
+    NULL,
+    sprintf("I(%s^2)", terms[1]),
+    paste0(terms[1], ":", terms[2])
+  ))
+  reformulate(c(terms, extra), "y")
+}
+
+any_family <- function(task) {
+  switch(
+    task,
+    numbers = gaussian(),
+    positive = Gamma(pick("log", "log", "inverse")),
+    counts = poisson(pick("log", "log", "sqrt")),
+    two = binomial(pick("logit", "logit", "probit", "cloglog"))
+  )
+}
+
+# For a model whose `predict()` takes `type`, with further arguments in `...`.
+by_type <- function(model, task, prepare = identity, ..., estimator = model) {
+  own <- function(type) function(X) predict(model, X, type = type, ...)
+  plain_fit(estimator, task, own("response"), own("link"), prepare = prepare)
+}
+
+fit_glmnet <- function(train, task, relax = FALSE) {
+  prepare <- any_matrix()
+  families <- c(
+    numbers = "gaussian",
+    counts = "poisson",
+    two = "binomial",
+    many = "multinomial",
+    survival = "cox"
+  )
+  # A relaxed fit evaluates its call again, so the call has to hold values.
+  model <- rlang::inject(glmnet::glmnet(
+    !!prepare(train$X),
+    !!train$y,
+    family = !!families[[task]],
+    alpha = !!pick(0, 0.5, 1, 1),
+    nlambda = 6,
+    lambda.min.ratio = 0.01,
+    relax = !!relax
+  ))
+  options <- c(
+    list(s = pick(model$lambda[-1]) * pick(1, 1.3)),
+    if (relax) list(gamma = pick(0, 0.4))
+  )
+  estimator <- rlang::exec(model_options, model, !!!options)
+  rlang::exec(by_type, model, task, prepare, !!!options, estimator = estimator)
+}
+
+fit_ranger <- function(train, task) {
+  votes <- is_classes(task) && runif(1) < 0.4
+  model <- ranger::ranger(
+    y ~ .,
+    train$data,
+    num.trees = pick(1, 6, 20),
+    probability = is_classes(task) && !votes,
+    respect.unordered.factors = pick("ignore", "order", "partition"),
+    num.threads = 1
+  )
+  own <- function(X, ...) predict(model, X, num.threads = 1, ...)$predictions
+  if (!votes) {
+    return(plain_fit(model, task, own))
+  }
+  # The library breaks a tied vote at random, and pfi gives it to the first class.
+  plain_fit(model, task, NULL, class = function(X) {
+    counts <- apply(own(X, predict.all = TRUE), 1, tabulate, nlevels(train$y))
+    factor(levels(train$y)[apply(counts, 2, which.max)])
+  })
+}
+
+fit_gbm <- function(train, task) {
+  distribution <- switch(
+    task,
+    numbers = pick("gaussian", "laplace"),
+    counts = "poisson",
+    two = pick("bernoulli", "adaboost"),
+    many = "multinomial",
+    survival = "coxph"
+  )
+  # The library refuses logical columns.
+  prepare <- function(X) replace(X, TRUE, lapply(X, function(x) if (is.logical(x)) x + 0 else x))
+  data <- cbind(prepare(train$X), y = if (task == "two") as_label(train$y) else train$y)
+  trees <- pick(3, 25)
+  model <- gbm::gbm(
+    y ~ .,
+    distribution,
+    data,
+    n.trees = trees,
+    interaction.depth = pick(1, 3),
+    n.minobsinnode = 3
+  )
+  own <- function(type) function(X) predict(model, X, n.trees = trees, type = type)
+  plain_fit(model, task, own("response"), own("link"), prepare = prepare)
+}
+
+fit_xgboost <- function(train, task) {
+  prepare <- any_matrix()
+  objectives <- c(
+    numbers = "reg:squarederror",
+    positive = "reg:gamma",
+    counts = "count:poisson",
+    two = "binary:logistic",
+    many = "multi:softprob",
+    survival = "survival:cox"
+  )
+  y <- train$y
+  label <- if (task == "survival") y[, "time"] * (2 * y[, "status"] - 1) else as_label(y)
+  model <- xgboost::xgb.train(
+    c(
+      list(objective = objectives[[task]], max_depth = pick(1, 3, 6), nthread = 1, seed = 1),
+      if (task == "many") list(num_class = nlevels(y))
+    ),
+    xgboost::xgb.DMatrix(prepare(train$X), label = label, nthread = 1),
+    nrounds = pick(2, 10, 40)
+  )
+  own <- function(margin) function(X) predict(model, X, outputmargin = margin)
+  plain_fit(model, task, own(FALSE), own(TRUE), prepare = prepare, precision = "single")
+}
+
+fit_lightgbm <- function(train, task) {
+  prepare <- any_matrix()
+  objective <- switch(
+    task,
+    numbers = pick("regression", "huber"),
+    positive = "gamma",
+    counts = "poisson",
+    two = "binary",
+    many = "multiclass"
+  )
+  categories <- if (runif(1) < 0.5) unname(which(vapply(train$X, is.factor, TRUE)))
+  model <- lightgbm::lgb.train(
+    list(
+      objective = objective,
+      num_class = if (task == "many") nlevels(train$y) else 1,
+      num_leaves = pick(2, 8),
+      min_data_in_leaf = 3,
+      min_data_per_group = 3,
+      zero_as_missing = runif(1) < 0.2,
+      num_threads = 1
+    ),
+    lightgbm::lgb.Dataset(
+      prepare(train$X),
+      label = as_label(train$y),
+      categorical_feature = if (length(categories) > 0) categories
+    ),
+    nrounds = pick(2, 20),
+    verbose = -1
+  )
+  own <- function(type) function(X) predict(model, X, type = type)
+  plain_fit(model, task, own("response"), own("raw"), prepare = prepare)
+}
+
+# `train_spec` fits a parsnip spec.
+fit_tidy <- function(task, train_spec) {
+  mode <- if (is_classes(task)) "classification" else "regression"
+  linear <- switch(
+    task,
+    two = parsnip::logistic_reg,
+    many = parsnip::multinom_reg,
+    parsnip::linear_reg
+  )
+  spec <- pick(list(
+    linear(penalty = 0.02, engine = "glmnet"),
+    parsnip::rand_forest(mode, trees = 5),
+    parsnip::decision_tree(mode, min_n = 5)
+  ))
+  model <- train_spec(spec)
+  own <- function(X) as.matrix(predict(model, X, type = if (is_classes(task)) "prob"))
+  plain_fit(model, task, own)
+}
+
+fit_caret <- function(train, task) {
+  method <- pick(if (task != "many") "glm", "rpart", "rf")
+  grid <- switch(method, rpart = data.frame(cp = 0.001), rf = data.frame(mtry = 1))
+  arguments <- list(
+    y ~ .,
+    train$data,
+    method = method,
+    preProcess = if (runif(1) < 0.5) c("center", "scale"),
+    tuneGrid = grid,
+    trControl = caret::trainControl("none")
+  )
+  model <- do.call(caret::train, c(arguments, if (method == "rf") list(ntree = 7)))
+  plain_fit(model, task, function(X) {
+    as.matrix(predict(model, X, type = if (is_classes(task)) "prob" else "raw"))
+  })
+}
+
+fit_mlr3 <- function(train, task) {
+  kind <- if (is_classes(task)) "classif" else "regr"
+  id <- pick("rpart", "ranger", switch(task, numbers = "lm", two = "log_reg"))
+  type <- if (kind == "regr") "response" else "prob"
+  learner <- mlr3::lrn(paste0(kind, ".", id), predict_type = type)
+  if (id == "ranger") {
+    learner$param_set$set_values(num.trees = 5)
+  }
+  learner$train(
+    if (kind == "regr") {
+      mlr3::as_task_regr(train$data, target = "y")
+    } else {
+      # For pfi the positive class is the second, and a tie goes to the other.
+      mlr3::as_task_classif(train$data, target = "y", positive = if (task == "two") "churn")
+    }
+  )
+  plain_fit(learner, task, function(X) {
+    prediction <- learner$predict_newdata(X)
+    if (kind == "regr") prediction$response else prediction$prob[, levels(train$y)]
+  })
+}
+
+differential_models <- local({
+  entry <- function(packages, tasks, fit, missing = FALSE, native = 0.5, slow = FALSE) {
+    as.list(environment())
+  }
+  basic <- c("numbers", "two", "many")
+  families <- c("numbers", "positive", "counts", "two", "two")
+  list(
+    lm = entry(NULL, c("numbers", "numbers", "positive"), function(train, task) {
+      model <- lm(any_formula(train$X), train$data)
+      plain_fit(model, task, function(X) predict(model, X))
+    }),
+    glm = entry(NULL, families, function(train, task) {
+      by_type(glm(any_formula(train$X), any_family(task), train$data), task)
+    }),
+    glmnet = entry(c("glmnet", "Matrix"), c(basic, "counts", "survival"), fit_glmnet),
+    relaxed_glmnet = entry(
+      c("glmnet", "Matrix"),
+      c(basic, "survival"),
+      slow = TRUE,
+      function(train, task) fit_glmnet(train, task, relax = TRUE)
+    ),
+    mgcv = entry("mgcv", families, function(train, task) {
+      terms <- names(train$X)
+      is_smooth <- lengths(lapply(train$X, unique)) > 12
+      terms[is_smooth] <- sprintf("s(%s, k = 4)", terms[is_smooth])
+      by_type(mgcv::gam(reformulate(terms, "y"), any_family(task), train$data), task)
+    }),
+    # These have no native engine, so only the callback meets plain R.
+    survival = entry("survival", "survival", native = 0, function(train, task) {
+      model <- pick(survival::coxph, survival::survreg)(y ~ ., train$data)
+      sign <- if (inherits(model, "coxph")) 1 else -1
+      plain_fit(model, task, function(X) sign * predict(model, X, type = "lp"))
+    }),
+    rpart = entry("rpart", c(basic, "counts", "survival"), missing = TRUE, function(train, task) {
+      model <- rpart::rpart(
+        y ~ .,
+        train$data,
+        method = switch(task, numbers = "anova", counts = "poisson", survival = "exp", "class"),
+        control = list(cp = 0, minsplit = pick(4, 20), usesurrogate = pick(0:2), xval = 0)
+      )
+      own <- function(X, ...) predict(model, X, ...)
+      plain_fit(model, task, own, class = function(X) own(X, type = "class"))
+    }),
+    ranger = entry("ranger", basic, fit_ranger, missing = TRUE),
+    randomForest = entry("randomForest", basic, function(train, task) {
+      model <- randomForest::randomForest(train$X, train$y, ntree = pick(1, 6, 20))
+      type <- if (is_classes(task)) "prob" else "response"
+      plain_fit(model, task, function(X) predict(model, X, type = type))
+    }),
+    gbm = entry("gbm", c(basic, "counts", "survival"), fit_gbm, missing = TRUE),
+    xgboost = entry(
+      c("xgboost", "Matrix"),
+      c(basic, "positive", "counts", "survival"),
+      fit_xgboost,
+      missing = TRUE
+    ),
+    lightgbm = entry(
+      c("lightgbm", "Matrix"),
+      c(basic, "positive", "counts"),
+      fit_lightgbm,
+      missing = TRUE
+    ),
+    parsnip = entry(
+      c("parsnip", "glmnet", "ranger", "rpart"),
+      basic,
+      slow = TRUE,
+      function(train, task) fit_tidy(task, function(spec) fit(spec, y ~ ., train$data))
+    ),
+    workflows = entry(
+      c("workflows", "recipes", "parsnip", "glmnet", "ranger", "rpart"),
+      basic,
+      slow = TRUE,
+      function(train, task) {
+        recipe <- recipes::recipe(y ~ ., train$data) |>
+          recipes::step_dummy(recipes::all_factor_predictors()) |>
+          recipes::step_zv(recipes::all_predictors()) |>
+          recipes::step_normalize(recipes::all_numeric_predictors())
+        fit_tidy(task, function(spec) fit(workflows::workflow(recipe, spec), train$data))
+      }
+    ),
+    caret = entry(c("caret", "rpart", "randomForest"), basic, fit_caret, slow = TRUE),
+    mlr3 = entry(c("mlr3", "mlr3learners", "ranger", "rpart"), basic, fit_mlr3, slow = TRUE)
+  )
+})

@@ -5,16 +5,7 @@ most_categories <- 100
 # For each of `columns` (a named list): the `levels` that it is coded by, or if it is
 # continuous its `range` and whether it holds `whole` numbers.
 describe_columns <- function(columns) {
-  descriptions <- Map(describe_column, columns, names(columns))
-  terms <- sum(pmax(1, lengths(lapply(descriptions, `[[`, "levels"))))
-  if (terms > limits$design_terms) {
-    stop_pfi(
-      "limit",
-      "{.arg X} must have at most {big_number(limits$design_terms)} numeric columns and categories
-       in all, not {big_number(terms)}."
-    )
-  }
-  descriptions
+  Map(describe_column, columns, names(columns))
 }
 
 describe_column <- function(values, name) {

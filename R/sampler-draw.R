@@ -27,7 +27,7 @@ sampler_source <- function(samplers, data, inputs, n_jobs, seed) {
         if (fit$kind == "learner") {
           y <- sampler_outcome(plain[[fit$column]], description$levels)
           others <- vctrs::new_data_frame(plain[-samplers$members[[group]]])
-          expected <- learner_expectation(fit$model, others, y, seed)
+          expected <- list(values = learner_expectation(fit$model, others, y, seed))
         }
         build <- if (is.null(description$levels)) residual_sampler else category_sampler
         build(columns[[fit$column]], expected, description, uniform)
@@ -69,18 +69,21 @@ learner_expectation <- function(estimator, others, y, seed) {
   shares
 }
 
-residual_sampler <- function(column, centre, description, uniform) {
+residual_sampler <- function(column, expected, description, uniform) {
   values <- as.double(category_keys(unlabel(column)))
   if (any(is.infinite(values))) {
     stop_pfi("column", "{.fn CFI} cannot draw a feature that has infinite values.")
   }
-  residual <- values - centre
+  centre <- expected$values
+  spread <- expected$spread %||% rep(1, length(values))
+  residual <- (values - centre) / spread
   known <- is.finite(residual)
   # A donor without a value lends the residual of a row that has one.
   residual[!known] <- c(residual[known], 0)[pmax(1, ceiling(uniform[!known] * sum(known)))]
   bounds <- range(description$range, values, finite = TRUE)
   list(
     centre = replace(centre, !known, NaN),
+    spread = spread,
     residual = residual,
     lower = bounds[1],
     upper = bounds[2],
@@ -90,7 +93,7 @@ residual_sampler <- function(column, centre, description, uniform) {
 
 # Only the categories in `column` are drawn, since the model is known to predict those. Those that
 # the sampler did not learn are passed on as they are, so the memory does not grow with them.
-category_sampler <- function(column, probabilities, description, uniform) {
+category_sampler <- function(column, expected, description, uniform) {
   keys <- category_keys(unlabel(column))
   first <- which(!duplicated(keys))
   learnt <- match(keys[first], description$levels)
@@ -99,7 +102,7 @@ category_sampler <- function(column, probabilities, description, uniform) {
   if (length(learnt) == 0) {
     chances <- matrix(1, length(keys))
   } else {
-    chances <- matrix(probabilities, length(keys))[, learnt, drop = FALSE] + 1e-12
+    chances <- matrix(expected$values, length(keys))[, learnt, drop = FALSE] + 1e-12
     chances <- chances / rowSums(chances)
   }
   cumulative <- chances

@@ -6,7 +6,7 @@ limits <- list(
   kept_values = 5e8,
   exact_callback = 1e10,
   exact_native = 1e12,
-  design_terms = 5000
+  paired_terms = 5000
 )
 
 # The working memory of a call, in bytes.

@@ -29,7 +29,12 @@ method_from_format_1 <- function(object) {
   }
   if (!is.null(object$samplers)) {
     object$samplers$fits <- lapply(object$samplers$fits, lapply, function(fit) {
-      c(fit, kind = if (is.null(fit$model)) "ridge" else "learner")
+      if (!is.null(fit$model)) {
+        return(c(fit, kind = "learner"))
+      }
+      targets <- max(1, length(object$samplers$descriptions[[fit$column]]$levels))
+      terms <- seq_len(length(fit$coefficients) / targets)
+      c(fit, list(kind = "ridge", terms = terms, means = list()))
     })
   }
   object[c("adapter_options", "columns")] <- NULL

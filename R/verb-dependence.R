@@ -8,7 +8,7 @@
 #' sampler of [CFI()] does. `cluster_features()` measures each pair by the root of
 #' the larger share of one that the other explains, which is the absolute
 #' correlation for a straight line and Cramer's V for two factors, and clusters by
-#' average linkage. Both see curves but not interactions.
+#' average linkage. It sees curves but not interactions.
 #'
 #' @param X A data frame or a matrix of features, without the outcome.
 #' @param threshold The mean association, between 0 and 1, above which groups join.
@@ -36,6 +36,15 @@ cluster_features <- function(X, threshold = 0.7, ..., n_jobs = NULL) {
   check_no_dots(...)
   check_between(threshold, "threshold")
   data <- own_design(X, n_jobs)
+  terms <- sum(pmax(1, data$categories))
+  if (terms > limits$paired_terms) {
+    stop_pfi(
+      "limit",
+      "{.arg X} must have at most {big_number(limits$paired_terms)} numeric columns and categories
+       in all, not {big_number(terms)}."
+    )
+  }
+  data$pairs <- TRUE
   clusters <- 1
   if (ncol(X) > 1) {
     associations <- matrix(from_core(core_associations(data, core_control(n_jobs))), ncol(X))

@@ -1,5 +1,7 @@
 //! Sums, `exp` and `ln` without branches or library calls, so that loops over them vectorise.
 
+use crate::simd::vectorized;
+use std::array::from_fn;
 use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E};
 
 const LANES: usize = 8;
@@ -21,6 +23,42 @@ pub fn sum(values: &[f64]) -> f64 {
         }
     }
     lanes.iter().sum::<f64>() + tail
+}
+
+/// The sums over the rows of what `values` makes of each row of `columns`, in a fixed order.
+#[inline(always)]
+pub fn lane_sums<const IN: usize, const OUT: usize>(
+    columns: [&[f64]; IN],
+    values: impl Fn([f64; IN]) -> [f64; OUT],
+) -> [f64; OUT] {
+    const WIDTH: usize = 2 * LANES;
+    let (rows, mut lanes) = (columns[0].len(), [[0.0; WIDTH]; OUT]);
+    for start in (0..rows / WIDTH).map(|chunk| chunk * WIDTH) {
+        let chunks: [&[f64]; IN] = from_fn(|column| &columns[column][start..start + WIDTH]);
+        for (output, lanes) in lanes.iter_mut().enumerate() {
+            *lanes = from_fn(|lane| lanes[lane] + values(from_fn(|at| chunks[at][lane]))[output]);
+        }
+    }
+    let tail = |output: usize| {
+        (rows - rows % WIDTH..rows)
+            .map(|row| values(from_fn(|at| columns[at][row]))[output])
+            .sum::<f64>()
+    };
+    from_fn(|output| sum(&lanes[output]) + tail(output))
+}
+
+pub fn dot(left: &[f64], right: &[f64]) -> f64 {
+    vectorized(
+        #[inline(always)]
+        || lane_sums([left, right], |[left, right]| [left * right])[0],
+    )
+}
+
+#[inline(always)]
+pub fn add_scaled(sums: &mut [f64], scale: f64, values: &[f64]) {
+    for (sum, value) in sums.iter_mut().zip(values) {
+        *sum += scale * value;
+    }
 }
 
 pub fn mean(values: &[f64]) -> f64 {
@@ -103,7 +141,6 @@ pub fn ln(x: f64) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::simd::vectorized;
 
     fn grid() -> impl Iterator<Item = f64> {
         (-70_000..70_000).map(|step| f64::from(step) * 0.010_007)

@@ -6,8 +6,14 @@ use crate::Table;
 /// the place within it, so a draw is a function of the pair, as a swap is.
 #[derive(Clone, Copy)]
 pub enum Sampler<'a> {
-    /// The row's expected value plus the donor's residual. A NaN centre stays missing.
-    Residual { centre: &'a [f64], residual: &'a [f64], bounds: (f64, f64), whole: bool },
+    /// The row's expected value plus its spread times the donor's residual. A NaN centre stays missing.
+    Residual {
+        centre: &'a [f64],
+        spread: &'a [f64],
+        residual: &'a [f64],
+        bounds: (f64, f64),
+        whole: bool,
+    },
     /// The value at the donor's quantile of the row's cumulative probabilities.
     ///
     /// Values past those that `cumulative` covers are too rare to be predicted. A donor that holds
@@ -19,8 +25,8 @@ impl Sampler<'_> {
     #[inline(always)]
     pub fn draw(&self, row: usize, donor: usize) -> f64 {
         match *self {
-            Self::Residual { centre, residual, bounds, whole } => {
-                let value = (centre[row] + residual[donor]).clamp(bounds.0, bounds.1);
+            Self::Residual { centre, spread, residual, bounds, whole } => {
+                let value = (centre[row] + spread[row] * residual[donor]).clamp(bounds.0, bounds.1);
                 if whole { value.round() } else { value }
             }
             Self::Category { values, .. } => values[self.key(row, donor)],

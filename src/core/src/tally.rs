@@ -1,7 +1,7 @@
 //! Running sums of loss increases for one group: by permutation, by row and by donor.
 
 use crate::loss::{Scorer, Summary};
-use crate::math::sum;
+use crate::math::{add_scaled, sum};
 use crate::pairs::Pairs;
 use crate::simd::vectorized;
 use crate::{Error, Result};
@@ -94,13 +94,6 @@ impl Sums {
             },
         }
         total.is_finite()
-    }
-}
-
-#[inline(always)]
-fn add_scaled(sums: &mut [f64], scale: f64, values: &[f64]) {
-    for (sum, value) in sums.iter_mut().zip(values) {
-        *sum += scale * value;
     }
 }
 

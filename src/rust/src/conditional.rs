@@ -6,6 +6,7 @@ use crate::{native, with_runtime};
 use extendr_api::{List, Robj, extendr, extendr_module, list};
 use pfi_core::Result;
 use pfi_core::conditional::basis::Basis;
+use pfi_core::conditional::refinement::Ensemble;
 use pfi_core::conditional::regression::{self, Regression};
 use pfi_core::conditional::{Design, fit_bases};
 use pfi_core::runtime::Runtime;
@@ -24,7 +25,8 @@ fn with_design(
             Some(bases) => bases.map(read_basis)?,
             None => {
                 let categories = data.get("categories")?.integers()?;
-                runtime.parallel(|_| Ok(fit_bases(&columns, categories, rows)))?
+                let pairs = data.optional("pairs").is_some();
+                runtime.parallel(|_| Ok(fit_bases(&columns, categories, rows, pairs)))?
             }
         };
         work(guard, runtime, &Design::new(columns, &bases, rows))
@@ -46,10 +48,39 @@ fn basis_to_r(guard: &Guard, basis: &Basis) -> Result<Robj> {
     .into())
 }
 
+fn read_positions(positions: Value) -> Result<Vec<usize>> {
+    Ok(positions.indices()?.into_iter().map(|position| position as usize).collect())
+}
+
+fn positions_to_r(guard: &Guard, positions: &[usize]) -> Result<Robj> {
+    guard.positions(&positions.iter().map(|&position| position as u32).collect::<Vec<_>>())
+}
+
+fn read_ensemble(ensemble: Value) -> Result<Ensemble> {
+    Ok(Ensemble {
+        inputs: read_positions(ensemble.get("inputs")?)?,
+        weights: ensemble.get("weights")?.doubles()?.to_vec(),
+        scale: ensemble.get("scale")?.number()?,
+    })
+}
+
+fn ensemble_to_r(guard: &Guard, ensemble: &Ensemble) -> Result<Robj> {
+    Ok(list!(
+        inputs = positions_to_r(guard, &ensemble.inputs)?,
+        weights = guard.doubles([&*ensemble.weights])?,
+        scale = ensemble.scale
+    )
+    .into())
+}
+
 fn read_regression(regression: Value) -> Result<Regression> {
     let calibration = regression.get("calibration")?.doubles_of(3)?;
     Ok(Regression {
         column: regression.get("column")?.count()? - 1,
+        terms: read_positions(regression.get("terms")?)?,
+        means: regression.get("means")?.map(read_ensemble)?,
+        spread: regression.optional("spread").map(read_ensemble).transpose()?.unwrap_or_default(),
+        leverage: 0.0,
         coefficients: regression.get("coefficients")?.doubles()?.to_vec(),
         calibration: [calibration[0], calibration[1], calibration[2]],
         explained: regression.get("explained")?.number()?,
@@ -59,6 +90,9 @@ fn read_regression(regression: Value) -> Result<Regression> {
 fn regression_to_r(guard: &Guard, regression: &Regression) -> Result<Robj> {
     Ok(list!(
         column = regression.column + 1,
+        terms = positions_to_r(guard, &regression.terms)?,
+        means = guard.list(regression.means.iter().map(|mean| ensemble_to_r(guard, mean)))?,
+        spread = ensemble_to_r(guard, &regression.spread)?,
         coefficients = guard.doubles([&*regression.coefficients])?,
         calibration = guard.doubles([&regression.calibration[..]])?,
         explained = regression.explained
@@ -69,9 +103,7 @@ fn regression_to_r(guard: &Guard, regression: &Regression) -> Result<Robj> {
 #[extendr]
 fn core_fit_regressions(data: Robj, groups: Robj, control: Robj) -> List {
     with_design(&data, &control, |guard, runtime, design| {
-        let members =
-            |group: Value| Ok(group.indices()?.into_iter().map(|column| column as usize).collect());
-        let groups: Vec<Vec<usize>> = Value::new(&groups).map(members)?;
+        let groups = Value::new(&groups).map(read_positions)?;
         let regressions =
             runtime.parallel(|progress| regression::fit(design, &groups, progress))?;
         Ok(list!(
@@ -88,7 +120,10 @@ fn core_predict_regressions(data: Robj, regressions: Robj, control: Robj) -> Lis
         let regressions = Value::new(&regressions).map(read_regression)?;
         let predictions =
             runtime.parallel(|progress| regression::predict(design, &regressions, progress))?;
-        guard.list(predictions.iter().map(|values| guard.doubles([&values[..]])))
+        guard.list(predictions.iter().map(|one| {
+            let (values, spread) = (one.values.iter().map(Vec::as_slice), [&*one.spread]);
+            Ok(list!(values = guard.doubles(values)?, spread = guard.doubles(spread)?).into())
+        }))
     })
 }
 

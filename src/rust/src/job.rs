@@ -121,6 +121,7 @@ fn read_sampler(sampler: Value, rows: usize) -> Result<Sampler> {
         },
         None => Sampler::Residual {
             centre: column("centre")?,
+            spread: column("spread")?,
             residual: column("residual")?,
             bounds: (sampler.get("lower")?.number()?, sampler.get("upper")?.number()?),
             whole: sampler.get("whole")?.flag()?,

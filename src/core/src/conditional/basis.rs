@@ -20,7 +20,7 @@ pub struct Basis {
 
 impl Basis {
     /// `values` holds codes up to `categories`, or numbers if that is 0. NaN is missing.
-    pub fn fit(values: &[f64], categories: usize) -> Self {
+    pub fn fit(values: &[f64], categories: usize, is_curved: bool) -> Self {
         let rows = values.len() as f64;
         let mut present: Vec<f64> =
             values.iter().copied().filter(|value| value.is_finite()).collect();
@@ -35,7 +35,7 @@ impl Basis {
         let spread =
             (present.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / count).sqrt();
         let mut knots = Vec::new();
-        if present.len() >= LEAST_CURVED_ROWS {
+        if is_curved && present.len() >= LEAST_CURVED_ROWS {
             knots.extend(
                 KNOT_QUANTILES.map(|share| (present[(share * count) as usize] - mean) / spread),
             );

@@ -1,12 +1,18 @@
 //! Predicts features from each other, for conditional sampling and for measuring dependence.
 //!
-//! [`basis`] expands each column into linear and curved terms. [`regression`] fits every group on
-//! the others from shared factorisations, and [`calibration`] turns the fitted values of
-//! categories into probabilities.
+//! [`basis`] expands each column into linear and curved terms. [`ridge`] fits every group on the
+//! others from shared factorisations, [`refinement`] adds interactions and a changing spread, and
+//! [`calibration`] turns the fitted values of categories into probabilities. [`regression`] puts
+//! these together.
 
 pub mod basis;
 pub mod calibration;
+mod network;
+pub mod refinement;
 pub mod regression;
+mod ridge;
+mod screen;
+mod terms;
 
 use crate::Result;
 use crate::column::Column;
@@ -15,18 +21,34 @@ use crate::runtime::Progress;
 use basis::Basis;
 use nalgebra::DMatrix;
 use rayon::prelude::*;
+use std::borrow::Cow;
 use std::ops::Range;
 
 const BLOCK_ROWS: usize = 1024;
 /// Fixed, so that the rounding of a product does not depend on the threads.
 const PANEL_TERMS: usize = 128;
 
-/// `categories` counts each column's categories, and is 0 for a numeric column.
-pub fn fit_bases(columns: &[Column], categories: &[i32], rows: usize) -> Vec<Basis> {
-    let fit = |(column, &categories): (&Column, &i32)| {
-        Basis::fit(&column.read(0..rows), categories as usize)
+/// Whether a design is too wide to regress each column on all others.
+fn is_wide(columns: usize, linear_terms: usize) -> bool {
+    columns > 500 || linear_terms > 2000
+}
+
+/// `categories` counts each column's categories, and is 0 for a numeric column. The bases of a wide
+/// design have no curves, unless they are only for `pairs` of columns.
+pub fn fit_bases(columns: &[Column], categories: &[i32], rows: usize, pairs: bool) -> Vec<Basis> {
+    let fit = |is_curved: bool| {
+        let fit = |(column, &categories): (&Column, &i32)| {
+            Basis::fit(&column.read(0..rows), categories as usize, is_curved)
+        };
+        columns.par_iter().zip(categories).map(fit).collect::<Vec<_>>()
     };
-    columns.par_iter().zip(categories).map(fit).collect()
+    let bases = fit(pairs || !is_wide(columns.len(), 0));
+    let terms = bases.iter().map(Basis::linear_terms).sum();
+    if !pairs && !is_wide(columns.len(), 0) && is_wide(0, terms) { fit(false) } else { bases }
+}
+
+fn group_of_each_member(groups: &[Vec<usize>]) -> Vec<&[usize]> {
+    groups.iter().flat_map(|group| group.iter().map(|_| &group[..])).collect()
 }
 
 /// The terms of all columns: first every linear term, then every curved one.
@@ -34,6 +56,8 @@ pub struct Design<'a> {
     columns: Vec<Column<'a>>,
     pub bases: &'a [Basis],
     rows: usize,
+    /// Row `i` is row `i * stride` of the columns.
+    stride: usize,
     /// By column: where its terms are.
     linear: Vec<Range<usize>>,
     curved: Vec<Range<usize>>,
@@ -48,7 +72,29 @@ impl<'a> Design<'a> {
         };
         let linear = bases.iter().map(|basis| place(basis.linear_terms())).collect();
         let curved = bases.iter().map(|basis| place(basis.curved_terms())).collect();
-        Self { columns, bases, rows, linear, curved }
+        Self { columns, bases, rows, stride: 1, linear, curved }
+    }
+
+    /// At most `rows` of the rows, evenly spaced because data are often sorted.
+    fn thinned(&self, rows: usize) -> Self {
+        let stride = self.rows.div_ceil(rows);
+        Self { stride, ..Self::new(self.columns.clone(), self.bases, self.rows.div_ceil(stride)) }
+    }
+
+    /// Some `columns`, with their `bases`.
+    fn part<'b>(&'b self, columns: &[usize], bases: &'b [Basis]) -> Design<'b> {
+        Design::new(columns.iter().map(|&column| self.columns[column]).collect(), bases, self.rows)
+    }
+
+    fn read(&self, column: usize, rows: Range<usize>) -> Cow<'a, [f64]> {
+        match self.stride {
+            1 => self.columns[column].read(rows),
+            stride => rows.map(|row| self.columns[column].get(row * stride)).collect(),
+        }
+    }
+
+    fn is_wide(&self) -> bool {
+        is_wide(self.columns.len(), self.linear_terms())
     }
 
     fn linear_terms(&self) -> usize {
@@ -83,9 +129,9 @@ impl<'a> Design<'a> {
                 (own, bent)
             })
             .collect();
-        parts.into_par_iter().zip(self.bases).zip(&self.columns).for_each(
-            |(((linear, curved), basis), column)| {
-                basis.expand(&column.read(rows.clone()), linear, curved);
+        parts.into_par_iter().zip(self.bases).enumerate().for_each(
+            |(column, ((linear, curved), basis))| {
+                basis.expand(&self.read(column, rows.clone()), linear, curved);
             },
         );
         block
@@ -118,34 +164,12 @@ impl<'a> Design<'a> {
     /// The mean products of the curved terms of some `columns`.
     fn curve_moments(&self, columns: &[usize]) -> DMatrix<f64> {
         let bases: Vec<Basis> = columns.iter().map(|&column| self.bases[column].clone()).collect();
-        let part = Design::new(
-            columns.iter().map(|&column| self.columns[column]).collect(),
-            &bases,
-            self.rows,
-        );
+        let part = self.part(columns, &bases);
         let count = part.terms() - part.linear_terms();
         even_runs(self.rows, BLOCK_ROWS).fold(DMatrix::zeros(count, count), |sums, rows| {
             let curves = part.block(rows).remove_columns(0, part.linear_terms());
             sums + curves.transpose() * curves / self.rows as f64
         })
-    }
-
-    /// The terms of the first `rows` times `coefficients`.
-    fn times(
-        &self,
-        coefficients: &DMatrix<f64>,
-        rows: usize,
-        progress: &Progress,
-    ) -> Result<DMatrix<f64>> {
-        let runs: Vec<_> = even_runs(rows, BLOCK_ROWS / 4).collect();
-        let parts = runs
-            .par_iter()
-            .map(|rows| progress.check().map(|()| self.block(rows.clone()) * coefficients));
-        let mut product = DMatrix::zeros(rows, coefficients.ncols());
-        for (rows, part) in runs.iter().zip(parts.collect::<Result<Vec<_>>>()?) {
-            product.rows_mut(rows.start, rows.len()).copy_from(&part);
-        }
-        Ok(product)
     }
 
     /// For each pair of columns, the root of the larger share of one that the other explains,

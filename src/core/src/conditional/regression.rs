@@ -1,301 +1,183 @@
-//! Ridge regressions of each group on all other columns.
-//!
-//! With P the inverse of the penalised moments of all linear terms, the residuals of a group G
-//! have the coefficients `P[, G] P[G, G]^-1`. So one factorisation for each penalty serves every
-//! group, and each column takes the penalty that generalised cross-validation prefers. The curves
-//! of other columns then join where they explain more of the residual than chance would.
+//! How each column is predicted from those outside its group.
 
-use super::Design;
 use super::calibration::{self, AS_FITTED, Calibration};
+use super::refinement::{Ensemble, Target};
+use super::ridge::{self, Fit};
+use super::screen::Screen;
+use super::{BLOCK_ROWS, Design, group_of_each_member};
+use crate::Result;
+use crate::math::{add_scaled, dot};
+use crate::pairs::even_runs;
 use crate::runtime::Progress;
-use crate::{Error, Result};
 use nalgebra::DMatrix;
 use rayon::prelude::*;
 
-const PENALTIES: [f64; 6] = [1e-6, 3e-3, 3e-2, 0.3, 3.0, 1e4];
-/// Plain generalised cross-validation is too ready to interpolate.
-const FREEDOM_COST: f64 = 1.2;
-const MOST_CURVED_COLUMNS: usize = 8;
-const CALIBRATION_ROWS: usize = 4096;
+/// Screens, networks and calibrations have few parameters, and gain little from more rows.
+const SCREEN_ROWS: usize = 4096;
+/// The rarer categories of a column keep their linear fit.
+const MOST_REFINED_TARGETS: usize = 4;
 
-/// How one column is predicted.
 #[derive(Clone)]
 pub struct Regression {
     pub column: usize,
-    /// For each target in turn, one for each term of the design.
+    /// The terms of the design that it uses.
+    pub terms: Vec<usize>,
+    /// For each target in turn, one for each of those terms.
     pub coefficients: Vec<f64>,
+    /// What is added to the first few targets.
+    pub means: Vec<Ensemble>,
+    pub spread: Ensemble,
     pub calibration: Calibration,
     /// The share of the column's variance that the others are expected to explain in new rows.
     pub explained: f64,
+    /// How much of its own value a row's fit holds: 0 for rows that it was not fitted on.
+    pub leverage: f64,
 }
 
-struct Fit {
-    column: usize,
-    /// A row for each term, and a column for each target.
-    coefficients: DMatrix<f64>,
-    /// The targets' total residual variance, and the degrees of freedom used.
-    residual: f64,
-    freedom: f64,
-    penalty: usize,
-}
-
-impl Fit {
-    fn error(&self, rows: usize) -> f64 {
-        let spare = 1.0 - FREEDOM_COST * self.freedom / rows as f64;
-        if spare > 0.1 { self.residual / (spare * spare) } else { f64::MAX }
-    }
-}
-
-struct Ridge<'r, 'a> {
-    design: &'r Design<'a>,
-    moments: &'r DMatrix<f64>,
-    /// For each penalty.
-    inverses: Vec<DMatrix<f64>>,
-}
-
-fn invert(matrix: DMatrix<f64>) -> Result<DMatrix<f64>> {
-    let mut root = DMatrix::identity(matrix.nrows(), matrix.nrows());
-    let factor = matrix
-        .cholesky()
-        .ok_or_else(|| Error::Internal("moments are not positive definite".into()))?;
-    factor.l_dirty().solve_lower_triangular_unchecked_mut(&mut root);
-    Ok(root.transpose() * root)
+#[derive(Default)]
+pub struct Expectation {
+    /// Each row's expected value, or for each category its probability.
+    pub values: Vec<Vec<f64>>,
+    /// For a numeric column, each row's relative spread.
+    pub spread: Vec<f64>,
 }
 
 /// A regression for each member of each of `groups`, in order.
 pub fn fit(design: &Design, groups: &[Vec<usize>], progress: &Progress) -> Result<Vec<Regression>> {
-    let (moments, linear) = (design.moments(progress)?, design.linear_terms());
-    let inverses = PENALTIES.par_iter().map(|penalty| {
-        progress.check()?;
-        invert(moments.columns(0, linear) + DMatrix::identity(linear, linear) * *penalty)
-    });
-    let ridge = Ridge { design, moments: &moments, inverses: inverses.collect::<Result<_>>()? };
-    let fits =
-        groups.par_iter().map(|group| progress.check().and_then(|()| ridge.best_fits(group)));
-    let mut fits: Vec<Fit> = fits.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
-    let groups: Vec<&[usize]> =
-        groups.iter().flat_map(|group| group.iter().map(|_| &group[..])).collect();
-    ridge.add_curves(&mut fits, &groups, progress)?;
-    finish(design, fits, progress)
+    fit_as_needed(design, groups, true, progress)
 }
 
-impl Ridge<'_, '_> {
-    fn terms(&self, group: &[usize]) -> Vec<usize> {
-        group.iter().flat_map(|&column| self.design.linear[column].clone()).collect()
-    }
-
-    /// `P[, G]` and `P[G, G]^-1` for the group's `terms`.
-    fn blocks(&self, penalty: usize, terms: &[usize]) -> Result<(DMatrix<f64>, DMatrix<f64>)> {
-        let columns = self.inverses[penalty].select_columns(terms);
-        let covariance = invert(columns.select_rows(terms))?;
-        Ok((columns, covariance))
-    }
-
-    fn best_fits(&self, group: &[usize]) -> Result<Vec<Fit>> {
-        let (design, terms) = (self.design, self.terms(group));
-        let mut best: Vec<Option<Fit>> = group.iter().map(|_| None).collect();
-        // From the strongest penalty down, so that it wins a tie.
-        for (penalty, &strength) in PENALTIES.iter().enumerate().rev() {
-            let (columns, covariance) = self.blocks(penalty, &terms)?;
-            let residuals = &columns * &covariance;
-            let others_trace = self.inverses[penalty].trace() - residuals.dot(&columns);
-            let freedom =
-                1.0 + (design.linear_terms() - terms.len()) as f64 - strength * others_trace;
-            let mut first = 0;
-            for (best, &column) in best.iter_mut().zip(group) {
-                let count = design.targets(column).len();
-                let own = residuals.columns(first, count);
-                let residual = covariance.view((first, first), (count, count)).trace()
-                    - strength * own.norm_squared();
-                let mut coefficients = DMatrix::zeros(design.terms(), count);
-                coefficients.rows_mut(0, own.nrows()).copy_from(&-own);
-                terms.iter().for_each(|&term| coefficients.row_mut(term).fill(0.0));
-                let fit =
-                    Fit { column, coefficients, residual: residual.max(0.0), freedom, penalty };
-                if best.as_ref().is_none_or(|best| fit.error(design.rows) < best.error(design.rows))
-                {
-                    *best = Some(fit);
-                }
-                first += design.linear[column].len();
-            }
-        }
-        Ok(best.into_iter().flatten().collect())
-    }
-
-    /// The linear terms' weights in the residuals of `fit`.
-    fn residual_weights(&self, fit: &Fit) -> DMatrix<f64> {
-        let mut weights = -fit.coefficients.rows(0, self.design.linear_terms());
-        for (target, term) in self.design.targets(fit.column).enumerate() {
-            weights[(term, target)] = 1.0;
-        }
-        weights
-    }
-
-    fn add_curves(&self, fits: &mut [Fit], groups: &[&[usize]], progress: &Progress) -> Result<()> {
-        const TOGETHER: usize = 64;
-        fits.par_chunks_mut(TOGETHER).zip(groups.par_chunks(TOGETHER)).try_for_each(
-            |(fits, groups)| {
-                let weights = side_by_side(
-                    self.design.linear_terms(),
-                    fits.iter().map(|fit| Vec::from(self.residual_weights(fit).data)),
-                );
-                // A row for each target's residual: its mean product with every term.
-                let products = weights.transpose() * self.moments;
-                let mut first = 0;
-                for (fit, group) in fits.iter_mut().zip(groups) {
-                    let count = fit.coefficients.ncols();
-                    self.add_own_curves(fit, group, &products.rows(first, count).transpose())?;
-                    first += count;
-                    progress.check()?;
-                }
-                Ok(())
-            },
-        )
-    }
-
-    /// The columns whose curved terms pass a chi-squared screen.
-    fn screen(&self, fit: &Fit, group: &[usize], products: &DMatrix<f64>) -> Vec<usize> {
-        let design = self.design;
-        let targets = design.bases[fit.column].freedom().max(1) as f64;
-        let noise = fit.residual.max(1e-12) / targets / design.rows as f64;
-        let surprise = (design.bases.len() as f64).ln() + 2.0;
-        let excess = |column: usize| {
-            let terms = &design.curved[column];
-            let freedom = terms.len() as f64 * targets;
-            // A chi-squared variable passes this bound with probability under exp(-surprise).
-            let bound = freedom + 2.0 * (freedom * surprise).sqrt() + 2.0 * surprise;
-            products.rows(terms.start, terms.len()).norm_squared() / noise - bound
-        };
-        let others = (0..design.bases.len()).filter(|column| !group.contains(column));
-        let mut passed: Vec<_> = others
-            .map(|column| (excess(column), column))
-            .filter(|(excess, _)| *excess > 0.0)
-            .collect();
-        passed.sort_by(|a, b| b.0.total_cmp(&a.0));
-        passed.iter().take(MOST_CURVED_COLUMNS).map(|&(_, column)| column).collect()
-    }
-
-    /// Refits with the screened curves, by way of their Schur complement.
-    fn add_own_curves(
-        &self,
-        fit: &mut Fit,
-        group: &[usize],
-        products: &DMatrix<f64>,
-    ) -> Result<()> {
-        let sources = self.screen(fit, group, products);
-        let curves: Vec<usize> =
-            sources.iter().flat_map(|&column| self.design.curved[column].clone()).collect();
-        if curves.is_empty() {
-            return Ok(());
-        }
-        let (design, terms) = (self.design, self.terms(group));
-        let (columns, covariance) = self.blocks(fit.penalty, &terms)?;
-        let crossed = self.moments.select_columns(&curves);
-        let mut by_others = &self.inverses[fit.penalty] * &crossed
-            - &columns * (covariance * (columns.transpose() * &crossed));
-        terms.iter().for_each(|&term| by_others.row_mut(term).fill(0.0));
-        let light = DMatrix::identity(curves.len(), curves.len()) / design.rows as f64;
-        let schur = design.curve_moments(&sources) + light - crossed.transpose() * &by_others;
-        let gains = products.select_rows(&curves);
-        let slopes = invert(schur)? * &gains;
-        let coefficients = &mut fit.coefficients;
-        coefficients.rows_mut(0, by_others.nrows()).gemm(-1.0, &by_others, &slopes, 1.0);
-        curves
-            .iter()
-            .enumerate()
-            .for_each(|(row, &term)| coefficients.set_row(term, &slopes.row(row)));
-        fit.residual = (fit.residual - slopes.dot(&gains)).max(0.0);
-        fit.freedom += curves.len() as f64;
-        Ok(())
-    }
-}
-
-fn side_by_side(rows: usize, parts: impl Iterator<Item = Vec<f64>>) -> DMatrix<f64> {
-    let values: Vec<f64> = parts.flatten().collect();
-    DMatrix::from_vec(rows, values.len() / rows.max(1), values)
-}
-
-/// Each regression's fitted values on its column's scale, with a column for each of the first `rows`.
-fn fitted<'r>(
+/// Only a regression that `is_sampler` needs a spread or a calibration.
+pub(super) fn fit_as_needed(
     design: &Design,
-    regressions: impl Iterator<Item = &'r Regression> + Clone,
-    rows: usize,
+    groups: &[Vec<usize>],
+    is_sampler: bool,
     progress: &Progress,
-) -> Result<Vec<DMatrix<f64>>> {
-    let coefficients = side_by_side(
-        design.terms(),
-        regressions.clone().map(|regression| regression.coefficients.clone()),
-    );
-    let all =
-        design.times(&coefficients, if coefficients.is_empty() { 0 } else { rows }, progress)?;
-    let mut end = 0;
-    let own = regressions.map(|regression| {
-        let (basis, first) = (&design.bases[regression.column], end);
-        end += basis.targets();
-        DMatrix::from_fn(basis.targets(), rows, |target, row| {
-            basis.restore(target, all[(row, first + target)])
-        })
-    });
-    Ok(own.collect())
+) -> Result<Vec<Regression>> {
+    let thinned = design.thinned(SCREEN_ROWS);
+    let screen = Screen::new(&thinned, 0..thinned.rows);
+    let rows = if design.is_wide() { thinned.rows } else { design.rows };
+    let fits = ridge::fit(design, &screen, groups, progress)?;
+    let refine = |(fit, group): (Fit, &[usize])| {
+        progress.check()?;
+        let mut regression = Regression::new(design, fit, rows);
+        regression.refine(&thinned, &screen, group, is_sampler);
+        Ok(regression)
+    };
+    fits.into_par_iter().zip(group_of_each_member(groups)).map(refine).collect()
 }
 
-fn finish(design: &Design, fits: Vec<Fit>, progress: &Progress) -> Result<Vec<Regression>> {
-    let leverages: Vec<f64> =
-        fits.iter().map(|fit| (fit.freedom / design.rows as f64).min(0.9)).collect();
-    let regressions = fits.into_iter().zip(&leverages).map(|(fit, leverage)| {
+impl Regression {
+    fn new(design: &Design, fit: Fit, rows: usize) -> Self {
+        let leverage = (fit.freedom / rows as f64).min(0.9);
         let total = design.bases[fit.column].freedom() as f64;
         let explained =
             if total > 0.0 { 1.0 - fit.residual / total / (1.0 - leverage).powi(2) } else { 0.0 };
-        Regression {
+        Self {
             column: fit.column,
+            terms: fit.terms,
             coefficients: fit.coefficients.data.into(),
+            means: Vec::new(),
+            spread: Ensemble::default(),
             calibration: AS_FITTED,
             explained: explained.clamp(0.0, 1.0),
+            // Leaving a row out of the overall mean too would mark its own value, which the
+            // networks and the calibration would learn.
+            leverage: (leverage - 1.0 / rows as f64).max(0.0),
         }
-    });
-    let mut regressions: Vec<Regression> = regressions.collect();
-    let categorical = regressions
-        .iter_mut()
-        .zip(leverages)
-        .filter(|(regression, _)| design.bases[regression.column].targets() > 1);
-    let (categorical, rows) = (categorical.collect::<Vec<_>>(), design.rows.min(CALIBRATION_ROWS));
-    let values =
-        fitted(design, categorical.iter().map(|(regression, _)| &**regression), rows, progress)?;
-    categorical.into_par_iter().zip(values).try_for_each(
-        |((regression, leverage), mut values)| {
-            let codes = design.columns[regression.column].read(0..rows);
-            // Roughly what each row's fit would be had it been left out. Leaving it out of the
-            // overall shares too would mark its own category, which the calibration would learn.
-            let leverage = (leverage - 1.0 / design.rows as f64).max(0.0);
-            for (mut fits, &code) in values.column_iter_mut().zip(codes.iter()) {
-                for (fit, category) in fits.iter_mut().zip(1..) {
-                    *fit = (*fit - leverage * f64::from(code == f64::from(category)))
-                        / (1.0 - leverage);
-                }
+    }
+
+    fn slopes(&self, target: usize) -> impl Iterator<Item = (&usize, &f64)> {
+        self.terms.iter().zip(&self.coefficients[target * self.terms.len()..])
+    }
+
+    /// The ridge's fit of one target: roughly what it would be had each row been left out.
+    fn linear_fit(&self, design: &Design, screen: &Screen, target: usize) -> Vec<f64> {
+        let mut fit = vec![0.0; screen.rows()];
+        let own = design.targets(self.column).start + target;
+        for (&term, slope) in self.slopes(target).chain([(&own, &-self.leverage)]) {
+            add_scaled(&mut fit, slope / (1.0 - self.leverage), screen.term(term));
+        }
+        fit
+    }
+
+    /// The whole fit of one target, on its standard scale.
+    pub(super) fn fitted(&self, design: &Design, screen: &Screen, target: usize) -> Vec<f64> {
+        let mut fit = self.linear_fit(design, screen, target);
+        if let Some(networks) = self.means.get(target) {
+            let rest = networks.predict(screen, &fit);
+            add_scaled(&mut fit, 1.0, &rest);
+        }
+        fit
+    }
+
+    fn refine(&mut self, design: &Design, screen: &Screen, group: &[usize], is_sampler: bool) {
+        let basis = &design.bases[self.column];
+        let values = design.read(self.column, 0..screen.rows());
+        let mut fits = DMatrix::zeros(basis.targets(), screen.rows());
+        let (mut before, mut after) = (0.0, 0.0);
+        for (position, term) in design.targets(self.column).enumerate() {
+            let (fit, own) = (self.linear_fit(design, screen, position), screen.term(term));
+            // A missing number has no residual.
+            let is_known = |row: usize| !basis.is_numeric() || values[row].is_finite();
+            let residual =
+                (0..fit.len()).map(|row| f64::from(is_known(row)) * (own[row] - fit[row]));
+            let mut target = Target { screen, group, residual: residual.collect(), fit };
+            before += dot(&target.residual, &target.residual);
+            if position < MOST_REFINED_TARGETS {
+                let mut slopes = vec![0.0; design.terms()];
+                self.slopes(position).for_each(|(&term, &slope)| slopes[term] = slope);
+                self.means.push(target.refine_mean(&slopes));
             }
-            regression.calibration =
-                calibration::fit(&values, &design.bases[regression.column].shares, &codes);
-            progress.check()
-        },
-    )?;
-    Ok(regressions)
+            after += dot(&target.residual, &target.residual);
+            if basis.is_numeric() && is_sampler {
+                self.spread = target.refine_spread();
+            }
+            for (row, residual) in target.residual.iter().enumerate() {
+                fits[(position, row)] = basis.restore(position, own[row] - residual);
+            }
+        }
+        if after < before {
+            self.explained = 1.0 - (1.0 - self.explained) * after / before;
+        }
+        if basis.targets() > 1 && is_sampler {
+            self.calibration = calibration::fit(&fits, &basis.shares, &values);
+        }
+    }
+
+    fn expect(&self, design: &Design, screen: &Screen, all: &mut Expectation) {
+        let basis = &design.bases[self.column];
+        let fits: Vec<_> = (0..basis.targets()).map(|at| self.fitted(design, screen, at)).collect();
+        all.values.resize(fits.len(), Vec::new());
+        let mut values = vec![0.0; fits.len()];
+        for row in 0..screen.rows() {
+            for (target, (value, fit)) in values.iter_mut().zip(&fits).enumerate() {
+                *value = basis.restore(target, fit[row]);
+            }
+            if !basis.is_numeric() {
+                calibration::apply(self.calibration, &basis.shares, &mut values);
+            }
+            all.values.iter_mut().zip(&values).for_each(|(all, &value)| all.push(value));
+        }
+        if basis.is_numeric() {
+            all.spread.extend(self.spread.spreads(screen, &self.linear_fit(design, screen, 0)));
+        }
+    }
 }
 
-/// For each regression, each row's expected value, or its probability of each category in turn.
+/// What each regression expects of each row.
 pub fn predict(
     design: &Design,
     regressions: &[Regression],
     progress: &Progress,
-) -> Result<Vec<Vec<f64>>> {
-    let values = fitted(design, regressions.iter(), design.rows, progress)?;
-    let finish = |(regression, mut values): (&Regression, DMatrix<f64>)| {
-        let basis = &design.bases[regression.column];
-        if !basis.is_numeric() {
-            for fits in values.as_mut_slice().chunks_mut(basis.targets().max(1)) {
-                calibration::apply(regression.calibration, &basis.shares, fits);
-            }
-        }
-        Vec::from(values.transpose().data)
-    };
-    Ok(regressions.par_iter().zip(values).map(finish).collect())
+) -> Result<Vec<Expectation>> {
+    let mut all: Vec<Expectation> = regressions.iter().map(|_| Expectation::default()).collect();
+    for rows in even_runs(design.rows, BLOCK_ROWS) {
+        let screen = Screen::new(design, rows);
+        regressions.par_iter().zip(&mut all).try_for_each(|(regression, all)| {
+            regression.expect(design, &screen, all);
+            progress.check()
+        })?;
+    }
+    Ok(all)
 }

@@ -38,6 +38,9 @@ prefers_other_unit <- function(scoring, view, column, is_date) {
   is_read <- function(values, prediction) !isTRUE(all.equal(prediction, predict_with(rev(values))))
   given <- view$data[[column]]
   other <- as.double(given) * if (is_date) 86400 else 1 / 86400
+  if (is_time(given)) {
+    other <- if (is_date) .POSIXct(other, "UTC") else .Date(other)
+  }
   as_other <- predict_with(other)
   if (is.null(as_other) || !all(is.finite(as_other))) {
     return(FALSE)

@@ -56,6 +56,10 @@
 #'   named `method` computes; see [native_additive()].
 #' @param validate `function(estimator)`, which refuses a damaged model before the
 #'   library's compiled code reads it.
+#' @param trained_on `function(estimator, X, y)`, which says whether the model's own record
+#'   shows that it was trained on these rows: `TRUE`, `FALSE`, or `NA` if it cannot tell.
+#' @param parameters The number of coefficients, for a model that is fitted by plain least
+#'   squares or likelihood. With few, intervals hold on its training rows too.
 #' @param bag For a bagged forest, `function(estimator)` giving an [adapter_bag()].
 #' @return An object of class `pfi_adapter`.
 #' @seealso [adapter_inputs()] for the pieces, and [wrap_adapter()] for a model
@@ -99,10 +103,12 @@ new_pfi_adapter <- function(
   attached = NULL,
   native = NULL,
   validate = NULL,
+  trained_on = NULL,
+  parameters = NULL,
   bag = NULL
 ) {
   check_no_dots(...)
-  functions <- mget(c(method_names, "predict_quantile", "native", "validate", "bag"))
+  functions <- mget(c(method_names, "predict_quantile", "native", "validate", "trained_on", "bag"))
   check_optional(functions, is.function, "a function")
   if (is.null(predict %||% predict_proba %||% decision_function)) {
     stop_argument("predict", "a function", NULL)
@@ -112,6 +118,7 @@ new_pfi_adapter <- function(
   meaning <- meaning %||% if (is.null(classes)) "response" else "class"
   check_meaning(meaning, quantiles, classes, cutoffs)
   check_choice(precision, "precision", names(rounding))
+  check_optional(list(parameters = parameters), is_number, "a number")
   check_flag(coded, "coded")
   check_flag(independent, "independent")
   check_made_by(inputs, "inputs", "adapter_inputs")
@@ -136,6 +143,7 @@ new_pfi_adapter <- function(
     "coded",
     "cutoffs",
     "independent",
+    "parameters",
     "precision"
   )
   structure(c(functions, texts, mget(c(fields, "picks_top_class"))), class = "pfi_adapter")

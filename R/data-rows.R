@@ -72,22 +72,28 @@ check_weights <- function(weights) {
   as.double(weights)
 }
 
-# Numbers the strata in order of appearance, so that their labels and level order do not matter.
+# Numbers groups of rows in order of appearance, so that their labels and level order do not matter.
+group_codes <- function(values, arg = "strata") {
+  if (anyNA(values)) {
+    stop_pfi("argument", "{.arg {arg}} must not have missing values, but has {sum(is.na(values))}.")
+  }
+  if (!is.null(values)) as.integer(vctrs::vec_group_id(values))
+}
+
 check_strata <- function(strata) {
-  if (is.null(strata)) {
-    return(NULL)
-  }
-  if (anyNA(strata)) {
-    stop_pfi(
-      "argument",
-      "{.arg strata} must not have missing values, but has {sum(is.na(strata))}."
-    )
-  }
-  codes <- vctrs::vec_group_id(strata)
-  if (attr(codes, "n") == length(codes)) {
+  codes <- group_codes(strata)
+  if (!is.null(codes) && max(codes) == length(codes)) {
     stop_pfi("argument", "{.arg strata} must put some rows together, but each row has its own.")
   }
-  as.integer(codes)
+  codes
+}
+
+check_clusters <- function(clusters) {
+  codes <- group_codes(clusters, "clusters")
+  if (!is.null(codes) && max(codes) < 2) {
+    stop_pfi("argument", "{.arg clusters} must have at least two values, not one.")
+  }
+  codes
 }
 
 # An offset as a bare vector, or a matrix with a column for each of a model's scores.

@@ -14,6 +14,7 @@ read_bag <- function(model, name) {
 # The evaluation problem of an out-of-bag method, which needs no prediction:
 # * `bag`, `import`: what the forest recorded, and its trees in the `view`.
 # * `sample`, `groups`, `members`, `assumptions`: as in `new_problem()`.
+# * `clusters`: for all rows of `X`.
 # * `target`: for the mean of the trees.
 new_bagged_problem <- function(object, request) {
   model <- bind_model(object$estimator, recorded = object$recorded)
@@ -33,7 +34,7 @@ new_bagged_problem <- function(object, request) {
        {nrow(request$X)}."
     )
   }
-  sample <- new_sample(which(usable), length(usable))
+  sample <- new_sample(which(usable), length(usable), clusters = aligned$clusters)
   inform_left_out(sample, aligned)
   view <- slice_view(aligned$view, sample$positions)
   list(
@@ -42,6 +43,7 @@ new_bagged_problem <- function(object, request) {
     view = view,
     assumptions = assumed$assumptions,
     sample = sample,
+    clusters = aligned$clusters,
     groups = groups$positions,
     members = groups$members,
     target = bagged_target(vctrs::vec_slice(aligned$y, sample$positions), model$adapter$classes)

@@ -17,27 +17,37 @@ new_plan <- function(sample, request, count, test, losses, n_groups) {
        lack{?s/}."
     )
   }
+  if (identical(test, "hrt") && (is.infinite(count) || !is.null(request$clusters))) {
+    stop_pfi(
+      "argument",
+      "The test {.val hrt} ranks the loss among those of draws for independent rows, so it takes
+       neither {.code n_permutations = Inf} nor {.arg clusters}."
+    )
+  }
+  keeps_values <- needs_sample(test) || request$is_fold
   kept <- c(
     n_permutations = if (is.finite(count)) count,
     keep_rows = rows * request$keep_rows,
-    statistical_test = rows * needs_sample(test)
+    statistical_test = rows * (keeps_values || identical(test, "gcm"))
   )
   check_kept_values(kept * n_groups * length(losses))
   list(
     rows = rows,
     weights = sample$weights,
     strata = sample$strata,
+    clusters = sample$clusters,
     seed = request$seed,
     n_permutations = as.double(count),
     permutations = permutations,
     keep_rows = request$keep_rows,
-    keep_pseudo_values = needs_sample(test)
+    keep_pseudo_values = keeps_values,
+    needs_references = identical(test, "gcm")
   )
 }
 
 # Whether `test` (a name, a function or NULL) needs a value for each row.
 needs_sample <- function(test) {
-  !is.null(test) && !identical(test, "ttest")
+  is.function(test) || identical(test, "wilcoxon")
 }
 
 check_kept_values <- function(kept) {
@@ -65,8 +75,23 @@ new_job <- function(plan, losses, samplers = NULL, memory = memory_budget(), exa
 }
 
 # The core's `estimates` for the groups and losses at some positions, and the `engine` that ran.
-new_part <- function(estimates, groups, losses, engine) {
-  list(estimates = estimates, groups = groups, losses = losses, engine = engine)
+# `references` holds each group's prediction without it, one after the other, if the test needs that.
+new_part <- function(estimates, groups, losses, engine, references = estimates$mean_prediction) {
+  force(references)
+  estimates$mean_prediction <- NULL
+  as.list(environment())
+}
+
+# The references in `parts`, by scoring and group. `slots` are the positions of each one's losses.
+part_references <- function(parts, slots) {
+  lapply(slots, function(slots) {
+    own <- Filter(function(part) identical(part$losses, slots), parts)
+    each <- lapply(own, function(part) {
+      values <- matrix(part$references, ncol = length(part$groups))
+      lapply(seq_along(part$groups), function(group) values[, group])
+    })
+    do.call(c, each)[order(unlist(lapply(own, `[[`, "groups")))]
+  })
 }
 
 # The estimates of all `parts`, by group and then by loss.
@@ -95,6 +120,6 @@ paired_parts <- function(plan, losses, slots, baseline, names, predict, engine) 
       names[groups],
       loss_names(losses)
     )
-    new_part(estimates, groups, slots, engine)
+    new_part(estimates, groups, slots, engine, if (plan$needs_references) after)
   })
 }

@@ -1,15 +1,16 @@
 # Checks a model and data against each other, and readies them for any engine.
 
-# The rows that are scored: their `positions` among the `given` rows of `X`, with their `weights`
-# and `strata`.
-new_sample <- function(positions, given, weights = NULL, strata = NULL) {
+# The rows that are scored: their `positions` among the `given` rows of `X`, with their `weights`,
+# `strata` and `clusters`.
+new_sample <- function(positions, given, weights = NULL, strata = NULL, clusters = NULL) {
   list(
     positions = positions,
     size = length(positions),
     dropped = given - length(positions),
     left_out = if (length(positions) < given) seq_len(given)[-positions],
     weights = check_weights(weights[positions]),
-    strata = check_strata(slice_optional(strata, positions))
+    strata = check_strata(slice_optional(strata, positions)),
+    clusters = check_clusters(slice_optional(clusters, positions))
   )
 }
 
@@ -23,6 +24,7 @@ inform_left_out <- function(sample, aligned) {
 # * `groups`: named positions in `X`; `members`: the same in the view.
 # * `reserved`: the positions in `X` that are not features.
 # * `scorings`: one for each prediction that the losses need.
+# * `on_training`: whether these are rows that the model was trained on.
 # * `assumptions`: what had to be taken on trust.
 new_problem <- function(object, request) {
   model <- bind_model(object$estimator, object$method, object$recorded)
@@ -45,7 +47,13 @@ new_problem <- function(object, request) {
   usable <- has_values(aligned$y) & has_values(aligned$view$offset %||% TRUE)
   predicted <- predict_usable(predictors, aligned$view, usable)
   rows <- predicted$rows
-  sample <- new_sample(rows, nrow(request$X), aligned$weights, aligned$strata)
+  sample <- new_sample(
+    rows,
+    nrow(request$X),
+    aligned$weights,
+    aligned$strata,
+    if (!request$is_fold) aligned$clusters
+  )
   inform_left_out(sample, aligned)
 
   scorings <- without_repeats(plan_scorings(
@@ -73,8 +81,30 @@ new_problem <- function(object, request) {
     members = groups$members,
     reserved = aligned$reserved,
     scorings = scorings,
+    on_training = !request$is_fold &&
+      is_on_training(object, model, request, predicted$view, vctrs::vec_slice(aligned$y, rows)),
     assumptions = c(assumed$assumptions, scorings[[1]]$target$assumption)
   )
+}
+
+# A model that `fit()` did not train knows its own rows best.
+is_on_training <- function(object, model, request, view, y) {
+  by_fit <- function() {
+    !is.null(object$seen) &&
+      isTRUE(holds_rows(object$seen, request$X, outcome_vector(request$y, request$X)))
+  }
+  if (!is.null(object$seen) && !is.null(object$learner)) {
+    return(by_fit())
+  }
+  own <- if (!is.null(model$adapter$trained_on)) {
+    model$adapter$trained_on(model$estimator, model_table(view, model$adapter$inputs$container), y)
+  }
+  if (rlang::is_bool(own)) own else by_fit()
+}
+
+# `y`, unless it names columns of `X`.
+outcome_vector <- function(y, X) {
+  if (!names_columns(y, X)) y
 }
 
 # For each of `outputs`, the first of them that the same call gives.

@@ -1,20 +1,23 @@
-# What one call asks to have scored: the arguments of `importance()`, and the seed.
+# What one call asks to have scored: the arguments of `importance()`, and the seed. A fold keeps
+# what pooling needs.
 new_request <- function(
   X,
   seed,
   y = NULL,
   weights = NULL,
   strata = NULL,
+  clusters = NULL,
   offset = NULL,
   permutations = NULL,
-  keep_rows = FALSE
+  keep_rows = FALSE,
+  is_fold = FALSE
 ) {
   check_flag(keep_rows, "keep_rows")
   as.list(environment())
 }
 
 # The arguments that hold something for each row. The columns that they name are not features.
-row_argument_names <- c("weights", "strata", "offset")
+row_argument_names <- c("weights", "strata", "clusters", "offset")
 
 # The named positions in `X` of each group, and the same as `members` of the view's data.
 # `outcome` holds the positions of the outcome.
@@ -32,7 +35,7 @@ locate_groups <- function(features_groups, X, view, outcome = NULL) {
 
 # A request lined up with a bound model, on all rows of `X`:
 # * `view`, and the `reserved` positions in `X` that are not features, the `outcome` among them.
-# * `y`, `weights`, `strata`, `risk_strata`: for each row.
+# * `y`, `weights`, `strata`, `clusters`, `risk_strata`: for each row.
 align_request <- function(model, request) {
   X <- request$X
   declared <- model$adapter$outcome
@@ -59,6 +62,7 @@ align_request <- function(model, request) {
     y = finished$y,
     weights = finished$weights,
     strata = arguments$values$strata,
+    clusters = arguments$values$clusters,
     risk_strata = risk_strata(finished$y, declared, X)
   )
 }

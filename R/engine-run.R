@@ -28,7 +28,8 @@ run_engines <- function(problem, plan, settings, draws = NULL) {
           n_jobs = settings$n_jobs
         )
         runner <- if (engine == "native") run_native else run_callback
-        estimates <- runner(problem, problem$scorings[[position]], plan, task, ...)
+        scoring <- problem$scorings[[position]]
+        estimates <- runner(problem, scoring, scoring_plan(plan, scoring$target), task, ...)
         parts[[length(parts) + 1]] <<- new_part(estimates, groups, slots[[position]], engine)
       }
       native <- natives[[position]]
@@ -46,6 +47,12 @@ run_engines <- function(problem, plan, settings, draws = NULL) {
     }
   }
   list(parts = parts, reason = unlist(lapply(natives, `[[`, "reason"))[1])
+}
+
+# Labels have no mean, so the core is told how many there are, and keeps their shares.
+scoring_plan <- function(plan, target) {
+  labels <- if (target$meaning == "class") length(target$classes) else 0
+  c(plan, if (plan$needs_references) list(keep_predictions = labels))
 }
 
 # The value of `code`, or if the model declines, a native plan for no groups.

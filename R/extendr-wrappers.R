@@ -14,6 +14,8 @@ core_check_trees <- function(trees, columns, survey, control) .Call(wrap__core_c
 
 core_loss <- function(loss, predictions, weights) .Call(wrap__core_loss, loss, predictions, weights)
 
+core_spreads <- function(influence, sample) .Call(wrap__core_spreads, influence, sample)
+
 core_count_votes <- function(votes, classes, rows) .Call(wrap__core_count_votes, votes, classes, rows)
 
 core_available_threads <- function() .Call(wrap__core_available_threads)
@@ -23,6 +25,8 @@ core_fit_regressions <- function(data, groups, control) .Call(wrap__core_fit_reg
 core_predict_regressions <- function(data, regressions, control) .Call(wrap__core_predict_regressions, data, regressions, control)
 
 core_associations <- function(data, control) .Call(wrap__core_associations, data, control)
+
+core_covariance_test <- function(data, test, control) .Call(wrap__core_covariance_test, data, test, control)
 
 core_mda <- function(job, engine, control) .Call(wrap__core_mda, job, engine, control)
 

@@ -30,6 +30,9 @@ train_learner <- function(learner, training) {
       i = "Use a learner {.code function(X, y, offset)}."
     )
   }
+  if (!"weights" %in% kind$takes) {
+    training$weights <- NULL
+  }
   start_stream(training$seed, purpose = 1)
   fitted <- kind$train(held$estimator, training)
   if (length(held$options) == 0) fitted else rlang::inject(model_options(fitted, !!!held$options))
@@ -56,7 +59,8 @@ train_without <- function(learner, training, left_out) {
     training$y,
     c(training$reserved, left_out),
     training$seed,
-    training$offset
+    training$offset,
+    training$weights
   )
   list(
     estimator = train_learner(structure(held, class = "pfi_model_options"), rest),

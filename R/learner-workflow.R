@@ -29,11 +29,32 @@ train_workflow <- function(workflow, training) {
   # Otherwise `.` would make predictors of the weights, the folds, or the outcome by another name.
   spare <- setdiff(names(data)[training$reserved], outcome)
   data[Filter(function(name) !workflow_needs(workflow, data, name), spare)] <- NULL
+  if (!is.null(training$weights) && is.null(workflow$pre$actions$case_weights)) {
+    name <- free_name(data, "pfi_weights")
+    data[[name]] <- case_weights(training)
+    workflow <- weighted_workflow(workflow, data[name])
+  }
   if (length(outcome) != 1 || outcome %in% names(data)) {
     return(generics::fit(workflow, data))
   }
   data[[outcome]] <- training$y
   check_outcome_kept(generics::fit(workflow, data), data, outcome)
+}
+
+# `workflow`, trained with the case weights in the one-column table `weights`.
+weighted_workflow <- function(workflow, weights) {
+  recipe <- workflows::extract_preprocessor(workflow)
+  if (inherits(recipe, "recipe")) {
+    # A recipe has no function that adds a column, and drops those that it does not list.
+    extra <- recipes::recipe(weights)
+    for (part in c("var_info", "term_info")) {
+      recipe[[part]] <- vctrs::vec_rbind(recipe[[part]], extra[[part]])
+    }
+    recipe$template[names(weights)] <- weights[rep(1, nrow(recipe$template)), , drop = FALSE]
+    recipe$ptype[names(weights)] <- extra$ptype
+    workflow$pre$actions$recipe$recipe <- recipe
+  }
+  rlang::inject(workflows::add_case_weights(workflow, !!as.name(names(weights))))
 }
 
 # Whether `workflow` asks for the column `name` of `data` by name.

@@ -48,6 +48,8 @@ linear_adapter <- function(estimator, ..., has_options, read = NULL) {
     ),
     outcome = adapter_outcome(terms, read = read),
     offset = offset,
+    trained_on = function(estimator, X, y) holds_rows(list(columns = estimator[["model"]]), X),
+    parameters = if (class(estimator)[1] %in% c("lm", "glm")) estimator$rank,
     independent = is_plain && !has_options && class(estimator)[1] %in% c("lm", "glm"),
     packages = c(
       if (inherits(estimator, c("rlm", "negbin"))) "MASS",

@@ -43,7 +43,7 @@ CFI <- function(
   random_state = NULL,
   n_jobs = NULL,
   engine = "auto",
-  statistical_test = "ttest",
+  statistical_test = "gcm",
   imputation_model_continuous = NULL,
   imputation_model_categorical = NULL
 ) {
@@ -109,12 +109,7 @@ sampled_inputs <- function(view, groups, method) {
   if (is_sparse(view$data)) {
     stop_pfi("data", "{.fn CFI} draws dense columns, so {.arg X} must not be sparse.")
   }
-  # A predict function is given the outcome too, which must not leak into the draws.
-  if (is.function(method)) {
-    view$inputs[view$source %in% c(view$features, unlist(groups))]
-  } else {
-    view$inputs
-  }
+  conditioning_inputs(view, groups, method)
 }
 
 measure_cfi <- function(object, request) {
@@ -134,7 +129,7 @@ measure_cfi <- function(object, request) {
     NULL
   )]
   draws <- sampler_source(samplers, problem$view$data, inputs, object$n_jobs, request$seed)
-  measure_perturbed(object, problem, request, draws, sobol_multiple = 2)
+  measure_perturbed(object, problem, request, draws, inputs, sobol_multiple = 2)
 }
 
 # The samplers for the groups with these `names`, had `fit()` not seen the columns `left_out`.

@@ -1,7 +1,7 @@
 # What all methods share. A method object is a plain list of:
 # * `format`, `name`, `loss`, `method`, and its constructor's other settings.
 # * `learner`, if it has one, and `estimator` once there is a fitted model.
-# * After `fit()`: the `recorded` columns, and whatever its `fit_parts()` gave.
+# * After `fit()`: the `recorded` columns, the rows that it has `seen`, and whatever its `fit_parts()` gave.
 
 # Checks and stores a method's arguments. `...` holds the named settings.
 new_method <- function(name, estimator, loss, method, ...) {
@@ -12,7 +12,7 @@ new_method <- function(name, estimator, loss, method, ...) {
     check_choice(method, "method", method_names, also = "or a function")
   }
   settings <- list(...)
-  check_settings(settings)
+  check_settings(settings, name)
   held <- stats::setNames(
     list(estimator),
     if (is_learner(estimator, method)) "learner" else "estimator"
@@ -27,7 +27,7 @@ new_method <- function(name, estimator, loss, method, ...) {
   )
 }
 
-check_settings <- function(settings) {
+check_settings <- function(settings, name = NULL) {
   count <- settings$n_permutations
   if (!identical(count, Inf) && "n_permutations" %in% names(settings)) {
     check_count(count, "n_permutations", highest = limits$permutations)
@@ -44,7 +44,8 @@ check_settings <- function(settings) {
   }
   test <- settings$statistical_test
   if (!is.null(test) && !is.function(test)) {
-    check_choice(test, "statistical_test", c("ttest", "wilcoxon"), also = "or a function")
+    own <- switch(name, CFI = c("gcm", "hrt"), LOCO = "gcm", PFI = "hrt")
+    check_choice(test, "statistical_test", c(own, "ttest", "wilcoxon"), also = "or a function")
   }
 }
 
@@ -57,11 +58,18 @@ open_method <- function(object) {
 }
 
 # How a method differs from the others:
-# * `measure`: `function(object, request)`, giving the result.
+# * `measure`: `function(object, request)`, giving a measurement.
+# * `finish`: `function(result, measurement)`, for the result of that.
 # * `fit_parts`: NULL, or `function(object, training)`, giving the fields that `fit()` adds.
 # * `refuses`: the arguments of `importance()` that it has no use for.
 # * `takes_folds`: whether it can be cross-validated.
-new_traits <- function(measure, fit_parts = NULL, refuses = NULL, takes_folds = TRUE) {
+new_traits <- function(
+  measure,
+  fit_parts = NULL,
+  refuses = NULL,
+  takes_folds = TRUE,
+  finish = function(result, measurement) result
+) {
   as.list(environment())
 }
 

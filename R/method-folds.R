@@ -7,8 +7,10 @@ cross_validate <- function(object, X, y, cv, cv_groups, arguments, keep_rows) {
   seed <- resolve_seed(object$random_state)
   withr::local_preserve_seed()
   outcome <- resolve_outcome(y, X, learner_outcome(object$learner, X))
-  row_arguments(arguments, X)
   groups <- row_argument(cv_groups, X, "cv_groups")
+  arguments["clusters"] <- list(arguments$clusters %||% cv_groups)
+  given <- row_arguments(arguments, X)$values
+  check_clusters(given$clusters)
   labels <- if (rlang::is_string(cv)) row_argument(cv, X, "cv") else list(values = cv)
   if (!is.null(cv_groups) && !is_number(cv)) {
     stop_argument("cv", "a count when `cv_groups` is given", cv)
@@ -27,7 +29,7 @@ cross_validate <- function(object, X, y, cv, cv_groups, arguments, keep_rows) {
     folds,
     seq_along(folds)
   )
-  results <- without_repeats(map_tasks(
+  measurements <- without_repeats(map_tasks(
     tasks,
     fold_runner,
     shared,
@@ -35,14 +37,14 @@ cross_validate <- function(object, X, y, cv, cv_groups, arguments, keep_rows) {
     method_code(object),
     learner_probe(object, X, y, arguments, shared$reserved, seed)
   ))
-  result <- combine_folds(results, folds, object$statistical_test, seed, nrow(X))
+  pooled <- pool_folds(measurements, folds, X, given, seed)
   inform_dropped(
-    result_info(result)$left_out,
+    pooled$info$left_out,
     outcome$values,
     X,
     setdiff(seq_len(ncol(X)), outcome$columns)
   )
-  result
+  conclude(pooled, object$statistical_test, object$n_jobs)
 }
 
 check_takes_folds <- function(object) {
@@ -60,12 +62,17 @@ check_takes_folds <- function(object) {
 # Returns `function(fold)`, which fits and scores one fold.
 fold_runner <- function(object, X, arguments, reserved, keep_rows) {
   function(fold) {
-    object[c("random_state", "statistical_test")] <- list(fold$seed, NULL)
+    object$random_state <- fold$seed
     train <- slice_arguments(arguments, X, fold$train)
     fitted <- fit_method(object, take_rows(X, fold$train), train$y, train[-1], reserved)
     test <- slice_arguments(arguments, X, fold$test)
     withCallingHandlers(
-      score_method(fitted, take_rows(X, fold$test), test$y, c(test[-1], keep_rows = keep_rows)),
+      measure_method(
+        fitted,
+        take_rows(X, fold$test),
+        test$y,
+        c(test[-1], keep_rows = keep_rows, is_fold = TRUE)
+      ),
       pfi_message_rows = function(message) invokeRestart("muffleMessage")
     )
   }

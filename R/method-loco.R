@@ -38,7 +38,7 @@ LOCO <- function(
   features_groups = NULL,
   random_state = NULL,
   n_jobs = NULL,
-  statistical_test = "ttest"
+  statistical_test = "gcm"
 ) {
   check_no_dots(...)
   object <- new_method(
@@ -83,7 +83,7 @@ fit_loco <- function(object, training) {
         object,
         training$X,
         training$y,
-        list(offset = training$offset),
+        training[c("offset", "weights")],
         training$reserved,
         training$seed
       )
@@ -133,19 +133,9 @@ measure_loco <- function(object, request) {
     problem$scorings,
     all$slots
   )
-  classes <- target_classes(problem$scorings[[1]]$target)
-  sample_result(
-    names,
-    do.call(c, parts),
-    all$losses,
-    problem$sample,
-    plan,
-    classes,
-    object$statistical_test,
-    method = object$name,
-    sobol_multiple = 1,
-    assumptions = problem$assumptions
-  )
+  groups <- problem$groups[names]
+  inputs <- conditioning_inputs(problem$view, problem$groups, object$method)
+  problem_measurement(object, problem, plan, groups, inputs, do.call(c, parts), sobol_multiple = 1)
 }
 
 # What the refit `model`, which lacks the group `name`, predicts in place of a `scoring`'s baseline.

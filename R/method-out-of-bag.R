@@ -7,8 +7,8 @@
 #' `MDA()` is Breiman's mean decrease in accuracy: the rise in each tree's own loss
 #' when a feature is shuffled among its out-of-bag rows, averaged over the trees.
 #' That is not the rise in the forest's loss, which [PFI()] measures. `mc_error` is
-#' the standard error across trees. Trees share their training rows, so there is
-#' no sampling error to report. [importance_by_group()] gives each class's value.
+#' the standard error across trees. `std_error` and the interval are over the rows,
+#' as in [importance_cv()]; scaled values have none. [importance_by_group()] gives each class's value.
 #'
 #' `SobolMDA()` (Benard, Da Veiga and Scornet, 2022) estimates the total Sobol
 #' index of a regression forest without permuting or refitting. Rows go down both
@@ -25,7 +25,7 @@
 #' @param n_permutations The number of permutations for each tree.
 #' @param scale `TRUE` to divide by the standard error across trees. Scaled values
 #'   grow with the number of trees.
-#' @param statistical_test As for [CFI()]; none by default.
+#' @param statistical_test `"ttest"`, `"wilcoxon"` or a function, as for [CFI()]; none by default.
 #' @return A `pfi_method`.
 #' @seealso `vignette("correlated-features")`
 #' @examplesIf requireNamespace("ranger", quietly = TRUE)
@@ -97,13 +97,20 @@ forest_method <- function(name, forest, loss, ...) {
 
 #' @export
 method_traits.pfi_mda <- function(object) {
-  new_traits(measure_mda, refuses = scoring_argument_names(), takes_folds = FALSE)
+  new_traits(
+    measure_mda,
+    refuses = setdiff(scoring_argument_names(), "clusters"),
+    takes_folds = FALSE
+  )
 }
 
 #' @export
 method_traits.pfi_sobolmda <- function(object) {
-  refuses <- setdiff(scoring_argument_names(), "keep_rows")
-  new_traits(measure_sobol_mda, refuses = refuses, takes_folds = FALSE)
+  refuses <- setdiff(scoring_argument_names(), c("keep_rows", "clusters"))
+  as_index <- function(result, measurement) {
+    rescale_result(result, 1 / measurement$variance, "sobol")
+  }
+  new_traits(measure_sobol_mda, refuses = refuses, takes_folds = FALSE, finish = as_index)
 }
 
 # The user's loss, or else the library's own, bound to the forest's target.
@@ -118,6 +125,32 @@ bagged_loss <- function(object, problem) {
   bind_loss(loss, problem$target, shape, NULL)[[1]]
 }
 
+# The size of a tree's loss, within a few orders of magnitude.
+typical_loss <- function(loss, target) {
+  size <- if (is.null(target$classes)) constant_loss(loss, target, 1, NULL)
+  if (isTRUE(size > 0)) size else 1
+}
+
+# The spreads of the importances, and `by_class`, from the core's sums by row. A row that is out of
+# bag for some trees is grown on by the others, as in cross-validation.
+mda_spreads <- function(outcome, problem) {
+  rows <- problem$sample$size
+  clusters <- problem$sample$clusters
+  both <- array(outcome$by_row, c(rows, 2, length(problem$groups)))
+  weights <- outcome$counts / mean(outcome$counts)
+  influence <- function(side) {
+    values <- matrix(both[, side, ], rows)
+    weights * (values - rep(colMeans(weights * values), each = rows))
+  }
+  spreads <- influence_spreads(influence(1) + influence(2), clusters)
+  spreads$std_error <- refitted_error(spreads$std_error)
+  classes <- target_classes(problem$target)
+  by_class <- if (!is.null(classes)) {
+    group_estimates(matrix(both[, 1, ], rows), influence(2), classes, weights, clusters, TRUE)
+  }
+  list(overall = spreads, by_class = by_class)
+}
+
 measure_mda <- function(object, request) {
   problem <- new_bagged_problem(object, request)
   classes <- problem$target$classes
@@ -126,7 +159,8 @@ measure_mda <- function(object, request) {
     loss = loss,
     classes = length(classes),
     seed = request$seed,
-    n_permutations = object$n_permutations
+    n_permutations = object$n_permutations,
+    unit = typical_loss(loss, problem$target)
   )
   outcome <- from_bagged(core_mda(
     shuffles,
@@ -145,14 +179,20 @@ measure_mda <- function(object, request) {
   )
   check_baseline_loss(loss, sum(means[1, ]))
   losses <- loss_table(list(c(loss, baseline = means[1, 1], constant = NA_real_)))
+  spreads <- mda_spreads(outcome, problem)
+  # Scaled values grow with the number of trees, so they estimate nothing that has an interval.
+  unit <- if (object$scale) NA else 1
   if (object$scale) {
     means <- ifelse(errors > 0, means / errors, 0)
     errors <- sign(errors)
   }
+  std_error <- unit * sqrt(spreads$overall$std_error^2 + errors[1, -1]^2)
   estimates <- list(
     importance = means[1, -1],
     mc_error = errors[1, -1],
-    std_error = NA * errors[1, -1]
+    std_error = std_error,
+    kurtosis = spreads$overall$kurtosis,
+    ratio_error = std_error / losses$baseline
   )
   scored <- sum(!is.na(outcome$predictions[seq_len(problem$sample$size)]))
   info <- new_info(
@@ -164,13 +204,19 @@ measure_mda <- function(object, request) {
     engine = "native",
     n_permutations = object$n_permutations,
     scale = if (object$scale) "tree_errors" else "tree_loss",
+    n_clusters = if (!is.null(problem$sample$clusters)) max(problem$sample$clusters),
+    refits = TRUE,
     no_interval = "shared_rows",
     assumptions = problem$assumptions,
     by_class = if (!is.null(classes)) {
-      structure(means[-1, -1, drop = FALSE], dimnames = list(classes, NULL))
+      list(
+        importance = structure(means[-1, -1, drop = FALSE], dimnames = list(classes, NULL)),
+        std_error = unit * spreads$by_class$std_error,
+        kurtosis = spreads$by_class$kurtosis
+      )
     }
   )
-  new_result(names(problem$groups), estimates, info)
+  new_measurement(names(problem$groups), estimates, info)
 }
 
 measure_sobol_mda <- function(object, request) {
@@ -191,7 +237,11 @@ measure_sobol_mda <- function(object, request) {
     check_training_data(problem, predictions[, 1])
     # Only the rows that some tree left out have a prediction.
     kept <- !is.na(predictions[, 1])
-    sample <- new_sample(problem$sample$positions[kept], nrow(request$X))
+    sample <- new_sample(
+      problem$sample$positions[kept],
+      nrow(request$X),
+      clusters = problem$clusters
+    )
     baseline <- predictions[kept, 1]
     losses <- score_baseline(builtin_loss("mse"), 1, bagged_target(y[kept], NULL), baseline, NULL)
     plan <- new_plan(sample, request, 0, object$statistical_test, losses, length(names))
@@ -202,16 +252,16 @@ measure_sobol_mda <- function(object, request) {
     ))
     parts <- c(parts, list(new_part(estimates, groups, 1, "native")))
   }
-  result <- sample_result(
+  measurement <- sample_measurement(
     names,
     parts,
     losses,
     sample,
     plan,
     NULL,
-    object$statistical_test,
+    NULL,
     method = object$name,
     assumptions = problem$assumptions
   )
-  rescale_result(result, 1 / stats::var(y), "sobol")
+  c(measurement, variance = stats::var(y))
 }

@@ -29,13 +29,21 @@ fit_method <- function(object, X, y, arguments = list(), reserved = integer()) {
   object["features_groups"] <- list(named_groups(object$features_groups, X))
   object$recorded <- record_columns(take_columns(X, setdiff(seq_len(ncol(X)), reserved)))
   fit_parts <- method_traits(object)$fit_parts
+  object$seen <- row_record(X, outcome_vector(y, X), outcome$columns)
   if (!trains && is.null(fit_parts)) {
     return(object)
   }
   seed <- resolve_seed(object$random_state)
   withr::local_preserve_seed()
   offset <- check_offset(arguments$values$offset)
-  training <- new_training(X, if (trains) outcome$values, reserved, seed, offset)
+  training <- new_training(
+    X,
+    if (trains) outcome$values,
+    reserved,
+    seed,
+    offset,
+    if (trains) check_weights(arguments$values$weights)
+  )
   if (trains) {
     object["estimator"] <- list(train_learner(object$learner, training))
   }
@@ -69,6 +77,12 @@ training_groups <- function(object, training) {
 
 # `arguments` are those of `importance()` after `y`.
 score_method <- function(object, X, y, arguments) {
+  measurement <- measure_method(object, X, y, arguments)
+  result <- conclude(measurement, object$statistical_test, object$n_jobs)
+  method_traits(object)$finish(result, measurement)
+}
+
+measure_method <- function(object, X, y, arguments) {
   if (needs_fit(object)) {
     stop_pfi("unfitted", "Call {.fn fit} on this {object$name} before {.fn importance}.")
   }
@@ -84,58 +98,11 @@ score_method <- function(object, X, y, arguments) {
 }
 
 scoring_argument_names <- function() {
-  setdiff(names(formals(new_request)), c("X", "seed", "y"))
+  setdiff(names(formals(new_request)), c("X", "seed", "y", "is_fold"))
 }
 
-fit_and_score <- function(object, X, y, arguments) {
-  fitted <- fit_method(object, X, y, arguments[intersect(row_argument_names, names(arguments))])
-  score_method(fitted, X, y, arguments)
-}
-
-# Shares `...` out between a method's `constructor` and `importance()`.
-in_one_call <- function(constructor, estimator, X, y, ...) {
-  names <- ...names() %||% character(...length())
-  # The loss and the method may go by position.
-  check_names(
-    names[nzchar(names)],
-    c(names(formals(constructor)), "X", "y", scoring_argument_names())
-  )
-  arguments <- list(...)
-  for_scoring <- names %in% scoring_argument_names()
-  build <- function(...) constructor(estimator, ...)
-  object <- do.call(build, arguments[!for_scoring], quote = TRUE)
-  check_data(X)
-  run <- if (needs_fit(object)) fit_and_score else score_method
-  run(object, X, y, arguments[for_scoring])
-}
-
-# The result of perturbing a `problem`. `...` goes to `new_info()`.
-measure_perturbed <- function(object, problem, request, draws = NULL, ...) {
-  losses <- all_losses(problem$scorings)$losses
-  test <- object$statistical_test
-  plan <- new_plan(
-    problem$sample,
-    request,
-    object$n_permutations,
-    test,
-    losses,
-    length(problem$groups)
-  )
-  ran <- run_engines(problem, plan, object[c("engine", "n_jobs")], draws)
-  classes <- target_classes(problem$scorings[[1]]$target)
-  sample_result(
-    names(draws$members %||% problem$groups),
-    ran$parts,
-    losses,
-    problem$sample,
-    plan,
-    classes,
-    test,
-    method = object$name,
-    engine_reason = ran$reason,
-    assumptions = problem$assumptions,
-    ...
-  )
+fit_for_scoring <- function(object, X, y, arguments) {
+  fit_method(object, X, y, arguments[intersect(row_argument_names, names(arguments))])
 }
 
 # A probe for the daemons that will train the learner of `object`: the same work on a few rows.

@@ -11,7 +11,8 @@
 #' @param result A [pfi_result].
 #' @param by A vector with a group for each row of `X`. The default is the class.
 #' @return A data frame with the result's `feature` and `loss`, a column
-#'   `permutation`, `fold`, `row` (in `X`) or `group`, and `importance`.
+#'   `permutation`, `fold`, `row` (in `X`) or `group`, and `importance`. Groups also
+#'   have a `std_error` and a 95% interval.
 #' @examples
 #' model <- glm(factor(am) ~ wt + hp, binomial, mtcars)
 #' result <- pfi_importance(model, mtcars, keep_rows = TRUE)
@@ -46,8 +47,9 @@ importance_by_row <- function(result) {
 importance_by_group <- function(result, by = NULL) {
   info <- result_info(result)
   if (is.null(by) && !is.null(info$by_class)) {
-    classes <- rownames(info$by_class)
-    return(long_form(result, detail(result, "by_class"), list(group = factor(classes, classes))))
+    classes <- rownames(info$by_class$importance)
+    own <- lapply(info$by_class, function(values) values[, result_positions(result), drop = FALSE])
+    return(group_table(result, own, factor(classes, classes)))
   }
   values <- row_values(result)
   rows <- info$rows
@@ -58,11 +60,21 @@ importance_by_group <- function(result, by = NULL) {
     stop_argument("by", paste("a vector with a value for each of", info$n_given, "rows"), by)
   }
   groups <- factor(if (is.null(by)) rows$class else by[rows$row], exclude = NULL)
-  weights <- rows[["weight"]] %||% rep(1, nrow(rows))
-  values[weights == 0, ] <- 0
-  means <- rowsum(values * weights, as.integer(groups)) /
-    as.vector(rowsum(weights, as.integer(groups)))
-  long_form(result, means, list(group = sort(unique(groups))))
+  has_errors <- !is.null(info$by_donor) && info$no_interval != "training"
+  estimates <- group_estimates(
+    values,
+    if (has_errors) detail(result, "by_donor"),
+    groups,
+    rows[["weight"]] %||% rep(1, nrow(rows)),
+    rows[["cluster"]],
+    isTRUE(info$refits)
+  )
+  group_table(result, estimates, sort(unique(groups)))
+}
+
+group_table <- function(result, estimates, groups) {
+  intervals <- interval_columns(lapply(estimates, as.vector), result_info(result))
+  vctrs::vec_cbind(long_form(result, estimates$importance, list(group = groups)), !!!intervals)
 }
 
 row_values <- function(result) {

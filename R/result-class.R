@@ -11,11 +11,13 @@
 #' | `importance` | How much worse the loss gets. |
 #' | `ratio` | The loss afterwards over the baseline; `NA` for scores or a zero baseline. |
 #' | `mc_error` | The standard error from the finite number of permutations; 0 when exact. |
-#' | `std_error` | The sampling error over the evaluation rows, or over folds. |
-#' | `conf_low`, `conf_high` | The 95% interval. |
-#' | `p_value` | One-sided; present only when a test ran. |
+#' | `std_error` | The sampling error over the evaluation rows; with folds, the training rows too. |
+#' | `conf_low`, `conf_high` | The 95% interval, which allows for skew and heavy tails. |
+#' | `p_value` | One-sided; present only when a test was asked for. |
+#' | `ratio_low`, `ratio_high` | The 95% interval of `ratio`; not printed. |
 #'
-#' The errors are `NA` for a loss that gives one number for all rows.
+#' Errors and p-values are `NA` where they would not hold, as on a model's own
+#' training rows. The printed result says why.
 #'
 #' @param result,x A result of [importance()].
 #' @param n The most features to print for each loss: a count, or `Inf`.
@@ -35,26 +37,35 @@ key_columns <- c("feature", "loss", "output")
 # The columns that are in the units of the importance.
 scale_columns <- c("importance", "mc_error", "std_error", "conf_low", "conf_high")
 
-# The data frame, from the `features`' names, their `estimates` and the run's `info`.
-new_result <- function(features, estimates, info, p_value = NULL) {
+# The data frame, from the `features`' names, their `estimates`, the run's `info` and what
+# `run_tests()` gave.
+new_result <- function(features, estimates, info, tested = NULL) {
   losses <- vctrs::vec_rep(info$losses, length(features))
-  not_nan <- function(values) replace(values, is.nan(values), NA)
+  if (info$no_interval == "training") {
+    estimates$std_error[] <- NA
+  }
   importance <- estimates$importance
-  std_error <- not_nan(estimates$std_error)
-  margin <- stats::qt(0.975, info$df) * std_error
   has_ratio <- info$scale != "tree_errors" & !losses$is_score & losses$baseline > 0
+  ratio <- ifelse(has_ratio, 1 + importance / losses$baseline, NA_real_)
+  interval <- interval_columns(estimates, info)
+  # The ratio's interval has the same shape, in its own standard errors.
+  stretch <- ifelse(interval$std_error > 0, estimates$ratio_error / interval$std_error, 0)
   columns <- quick_frame(
     feature = rep(features, each = nrow(info$losses)),
     loss = losses$loss,
     output = losses$output,
     importance = importance,
-    ratio = ifelse(has_ratio, 1 + importance / losses$baseline, NA_real_),
-    mc_error = not_nan(estimates$mc_error),
-    std_error = std_error,
-    conf_low = importance - margin,
-    conf_high = importance + margin,
-    p_value = p_value
+    ratio = ratio,
+    mc_error = replace(estimates$mc_error, is.nan(estimates$mc_error), NA),
+    std_error = interval$std_error,
+    conf_low = interval$conf_low,
+    conf_high = interval$conf_high,
+    p_value = tested$p_value,
+    ratio_low = ratio + stretch * (interval$conf_low - importance),
+    ratio_high = ratio + stretch * (interval$conf_high - importance)
   )
+  info$shape <- estimates[intersect(c("skewness", "kurtosis"), names(estimates))]
+  info$tested <- tested[c("name", "statistic", "no_test")]
   # Details are found by these, so that they follow the rows through sorting and subsetting.
   info$index <- vctrs::new_data_frame(.subset(
     columns,

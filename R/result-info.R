@@ -1,11 +1,14 @@
 # What a result knows of its run:
 # * `method`: its name. `losses`: from `loss_table()`.
-# * `n_rows`, `n_dropped`, `n_given`, `n_strata`, `n_permutations`, `seed`, `df`.
+# * `n_rows`, `n_dropped`, `n_given`, `n_strata`, `n_clusters`, `n_permutations`, `seed`, `df`.
 # * `engine`: those that ran. `engine_reason`: why any group did not go native.
 # * `scale`: a name in `scale_labels`. `no_interval`: a name in `no_interval_reasons`.
+# * `refits`: whether it is over several fits. `on_training`: whether on the model's training rows.
+# * `no_test`: a name in `no_test_reasons`. `fixed_in_strata`: the groups that no stratum can move.
 # * `sobol_multiple`: how many times the total Sobol index it estimates, if it does.
 # * `assumptions`: sentences to print. `left_out`: the positions of the rows that were dropped.
-# * `by_permutation`, `by_fold`, `by_class`, `by_row`: matrices with a column for each estimate.
+# * `by_permutation`, `by_fold`, `by_row`, `by_donor`: matrices with a column for each estimate.
+# * `by_class`: from `group_estimates()`.
 # * `rows`: what the rows of `by_row` are. `folds`: each fold's `train` and `test` rows.
 new_info <- function(
   method,
@@ -16,8 +19,13 @@ new_info <- function(
   engine,
   n_given = n_rows + n_dropped,
   n_strata = 1L,
+  n_clusters = NULL,
   n_permutations = NULL,
-  df = n_rows - 1,
+  df = (n_clusters %||% n_rows) - 1,
+  refits = FALSE,
+  on_training = FALSE,
+  no_test = NULL,
+  fixed_in_strata = NULL,
   engine_reason = NULL,
   scale = "loss",
   no_interval = "whole_sample",
@@ -28,6 +36,7 @@ new_info <- function(
   by_fold = NULL,
   by_class = NULL,
   by_row = NULL,
+  by_donor = NULL,
   rows = NULL,
   folds = NULL
 ) {
@@ -44,6 +53,7 @@ scale_labels <- c(
 
 no_interval_reasons <- c(
   whole_sample = "this loss gives one number for all rows, so its sampling error is unknown.",
+  training = "on training rows they hold only for linear models with five rows to a coefficient.",
   shared_rows = "trees share their training rows, so their spread is not a sampling error."
 )
 
@@ -68,26 +78,4 @@ loss_table <- function(losses, clipped_share = 0) {
     kernel = field("kernel"),
     clipped_share = apply(matrix(clipped_share, length(losses)), 1, max)
   )
-}
-
-# The result of the core's `parts` for a `sample` of rows. `...` goes to `new_info()`.
-sample_result <- function(features, parts, losses, sample, plan, classes, test, ...) {
-  estimates <- merge_parts(parts)
-  info <- new_info(
-    losses = loss_table(losses, estimates$clipped_share),
-    n_rows = sample$size,
-    n_dropped = sample$dropped,
-    n_strata = max(1L, sample$strata),
-    left_out = sample$left_out,
-    n_permutations = if (plan$n_permutations > 0) plan$n_permutations,
-    seed = plan$seed,
-    engine = engines_among(lapply(parts, `[[`, "engine")),
-    by_permutation = matrix(estimates$by_permutation, ncol = length(estimates$importance)),
-    by_row = if (plan$keep_rows) matrix(estimates$by_row, sample$size),
-    rows = if (plan$keep_rows) {
-      quick_frame(row = sample$positions, weight = sample$weights, class = classes)
-    },
-    ...
-  )
-  new_result(features, estimates, info, p_values(test, estimates, info$df))
 }

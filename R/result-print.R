@@ -59,6 +59,7 @@ run_lines <- function(info) {
     paste(big_number(info$n_rows), "rows"),
     if (info$n_dropped > 0) paste(big_number(info$n_dropped), "left out"),
     if (info$n_strata > 1) paste(big_number(info$n_strata), "strata"),
+    if (!is.null(info$n_clusters)) paste(big_number(info$n_clusters), "clusters"),
     if (!is.null(info$folds)) paste(length(info$folds), "folds"),
     if (isTRUE(is.infinite(count))) "all pairs (exact)",
     if (isTRUE(is.finite(count))) {
@@ -69,9 +70,17 @@ run_lines <- function(info) {
   c(
     paste0(toString(facts), "; engine: ", engine_label(info), reason),
     paste("Scale:", scale_labels[[info$scale]]),
-    sprintf("Assumed: %s", info$assumptions)
+    sprintf("Assumed: %s", info$assumptions),
+    if (isTRUE(info$on_training)) {
+      paste(
+        "These are the model's training rows, so this is what it uses, not what helps it predict.",
+        held_out_advice
+      )
+    }
   )
 }
+
+held_out_advice <- "Score other rows, give a learner to be cross-fitted, or use MDA() for a forest."
 
 loss_lines <- function(loss, rows, info) {
   number <- function(value) format(value, digits = 4)
@@ -96,15 +105,28 @@ loss_lines <- function(loss, rows, info) {
     },
     if (anyNA(rows[["std_error"]])) {
       paste("No intervals:", no_interval_reasons[[info$no_interval]])
-    }
+    },
+    if (anyNA(rows[["p_value"]])) paste("No p-values:", no_test_reasons[[info$tested$no_test]]),
+    if (identical(info$tested$name, "gcm")) disagreement_line(rows)
   )
+}
+
+disagreement_line <- function(rows) {
+  names <- rows$feature[which(rows[["conf_low"]] > 0 & rows[["p_value"]] > 0.05)]
+  if (length(names) > 0) {
+    paste0(
+      "The interval is above zero but the test does not reject for ",
+      toString(names, width = 60),
+      ". An interval takes the sampler or the refit as right, and the test does not: go by the test."
+    )
+  }
 }
 
 table_lines <- function(rows, n) {
   hidden <- nrow(rows) - n
   rows <- utils::head(rows, n)
   shown <- setdiff(names(Filter(function(values) !all(is.na(values)), rows)), key_columns)
-  shown <- setdiff(shown, if ("std_error" %in% shown) "mc_error")
+  shown <- setdiff(shown, c(if ("std_error" %in% shown) "mc_error", "ratio_low", "ratio_high"))
   # One number of decimals for all columns on the loss's scale, so that they can be compared.
   on_scale <- intersect(scale_columns, shown)
   cells <- lapply(rows[shown], format, digits = 3)

@@ -17,7 +17,8 @@
 #' @param procedure `"bonferroni"` or `"holm"`.
 #' @return A logical vector, named by feature.
 #' @examples
-#' result <- cfi_importance(lm(Fertility ~ ., swiss), swiss, random_state = 1)
+#' learner <- function(X, y) lm(y ~ ., data.frame(X, y))
+#' result <- cfi_importance(learner, swiss, "Fertility", random_state = 1)
 #' importance_selection(result, k_best = 2)
 #' fdr_selection(result, fdr = 0.2)
 #' @export
@@ -79,7 +80,7 @@ fwer_selection <- function(result, fwer, procedure = "bonferroni") {
 
 # A result's `column`, named by feature.
 selection_values <- function(result, column) {
-  result_info(result)
+  info <- result_info(result)
   if (is.null(result[[column]])) {
     stop_pfi(
       "no_test",
@@ -93,7 +94,11 @@ selection_values <- function(result, column) {
     stop_pfi("argument", "{.arg result} must have one loss, not {.val {losses}}: subset it first.")
   }
   if (anyNA(result[[column]])) {
-    stop_pfi("no_test", "Loss {.val {losses}} has no value for each row, so it allows no test.")
+    stop_pfi(
+      "no_test",
+      "{.arg result} has no p-values: {no_test_reasons[[info$tested$no_test]]}",
+      i = if (isTRUE(info$on_training)) "{held_out_advice}"
+    )
   }
   stats::setNames(result[[column]], result$feature)
 }

@@ -9,7 +9,8 @@
 #' @param normalise `FALSE` to leave the index in the outcome's squared units.
 #' @return A [pfi_result] on the new scale. The variance is taken as known.
 #' @examples
-#' as_sobol(cfi_importance(lm(mag ~ ., quakes), quakes, random_state = 1))
+#' learner <- function(X, y) lm(y ~ ., data.frame(X, y))
+#' as_sobol(cfi_importance(learner, quakes, "mag", random_state = 1))
 #' @export
 as_sobol <- function(result, normalise = TRUE) {
   info <- result_info(result)
@@ -38,7 +39,7 @@ rescale_result <- function(result, factors, scale) {
   for (name in intersect(scale_columns, names(result))) {
     result[[name]] <- result[[name]] * own
   }
-  for (name in c("by_permutation", "by_row", "by_fold")) {
+  for (name in c("by_permutation", "by_row", "by_donor", "by_fold")) {
     if (!is.null(info[[name]])) {
       info[[name]] <- info[[name]] * rep(factors, each = nrow(info[[name]]))
     }

@@ -33,7 +33,9 @@ tidy.pfi_result <- function(x, conf.level = 0.95, ...) {
     output = x[["output"]],
     estimate = x$importance,
     std.error = x$std_error,
-    statistic = if (has_test) x$importance / x$std_error,
+    statistic = if (has_test) {
+      result_info(x, "x")$tested$statistic[result_positions(x)] %||% (x$importance / x$std_error)
+    },
     p.value = x[["p_value"]],
     conf.low = bounds[, 1],
     conf.high = bounds[, 2]
@@ -70,7 +72,9 @@ confint.pfi_result <- function(object, parm, level = 0.95, ...) {
     stop_pfi("argument", "{.arg object} must keep its {.field std_error} column.")
   }
   tails <- (1 + c(-level, level)) / 2
-  bounds <- object$importance + outer(object$std_error, stats::qt(tails, info$df))
+  shape <- lapply(info$shape, `[`, result_positions(object))
+  estimates <- c(shape, .subset(object, c("importance", "std_error")))
+  bounds <- object$importance + interval_reach(estimates, info, level) * object$std_error
   several <- length(unique(loss_labels(object))) > 1
   names <- if (several) paste0(object$feature, " (", loss_labels(object), ")") else object$feature
   dimnames(bounds) <- list(names, paste(format(100 * tails, trim = TRUE), "%"))

@@ -54,6 +54,10 @@ info_from_format_1 <- function(info) {
   info$sobol_multiple <- switch(info$method, CFI = 2, LOCO = 1)
   info$no_interval <- if (info$method == "MDA") "shared_rows" else "whole_sample"
   info$losses$clipped_share <- 0
+  info$tested <- list(name = "ttest", no_test = "whole_sample")
+  if (!is.null(info$by_class)) {
+    info$by_class <- list(importance = info$by_class, std_error = NA * info$by_class)
+  }
   info$has_ratio <- NULL
   info
 }

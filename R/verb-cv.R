@@ -3,9 +3,12 @@
 #' Fits the method's learner on each fold's training rows and scores it on the
 #' rest. The result is about the learner, where [importance()] is about one model.
 #'
-#' Training sets overlap, so the folds are not independent. The variance of their
-#' mean is `var(folds) * (1 / K + n_test / n_train)`, Nadeau and Bengio's
-#' correction, and intervals have `K - 1` degrees of freedom.
+#' Estimates and tests pool the out-of-fold rows. Each row also trains the other
+#' folds' models, so the standard error is twice that of the pooled rows, and the
+#' interval of a weak feature reaches further up than down. A fold's importance is
+#' scaled for the share of draws in which a row is its own donor.
+#'
+#' `weights` also go to a learner that takes them.
 #'
 #' Folds run on mirai's daemons if there are any; see [pfi-package].
 #'
@@ -14,7 +17,8 @@
 #' @param cv A count of folds, which are drawn from the method's seed and
 #'   stratified for classes. Or a fold label for each row, as a vector or a column
 #'   name. Or an rsample object made from `X`.
-#' @param cv_groups A vector or column name. Drawn folds keep each group's rows together.
+#' @param cv_groups A vector or column name. Drawn folds keep each group's rows
+#'   together. The groups are also the `clusters`, unless those are given.
 #' @param result A result of `importance_cv()`.
 #' @return A [pfi_result]; [importance_by_fold()] gives each fold's values.
 #'   `cv_folds()` returns a list with each fold's `train` and `test` rows.
@@ -31,6 +35,7 @@ importance_cv <- function(
   cv_groups = NULL,
   weights = NULL,
   strata = NULL,
+  clusters = NULL,
   offset = NULL,
   keep_rows = FALSE
 ) {

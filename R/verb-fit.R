@@ -7,11 +7,14 @@ generics::fit
 #' `fit()` trains a learner and any samplers, and records the columns so that
 #' later data are aligned to them. It is optional for [PFI()] on a fitted model.
 #' `fit_importance()` fits and scores on the same rows, which measures what the
-#' model uses, not what generalises.
+#' model uses, not what generalises. It gives no p-values, and intervals only for
+#' `lm` and `glm`. The same holds whenever [importance()] is given the rows of `fit()`.
 #'
 #' @inheritParams importance
 #' @param X The training data: a data frame, a matrix or a `dgCMatrix`.
 #' @param ... For `fit()`, nothing. For `fit_importance()`, named arguments of [importance()].
+#' @param weights The training rows' case weights, as a numeric vector or a column name.
+#'   They go to a learner that takes them, such as `function(X, y, weights)`.
 #' @param offset The training rows' offset, for a learner `function(X, y, offset)` or
 #'   an mlr3 learner: a numeric vector or a column name.
 #' @return `fit()` returns a new method object, and `fit_importance()` a [pfi_result].
@@ -21,11 +24,11 @@ generics::fit
 #' test <- mtcars[23:32, ]
 #' PFI(learner) |> fit(train, "mpg") |> importance(test, "mpg")
 #' @export
-fit.pfi_method <- function(object, X, y = NULL, ..., offset = NULL) {
+fit.pfi_method <- function(object, X, y = NULL, ..., weights = NULL, offset = NULL) {
   check_no_dots(...)
   object <- open_method(object)
   check_data(X)
-  fit_method(object, X, y, list(offset = offset))
+  fit_method(object, X, y, list(weights = weights, offset = offset))
 }
 
 #' @rdname fit.pfi_method
@@ -37,5 +40,5 @@ fit_importance <- function(object, X, y = NULL, ...) {
   )
   object <- open_method(object)
   check_data(X)
-  fit_and_score(object, X, y, list(...))
+  score_method(fit_for_scoring(object, X, y, list(...)), X, y, list(...))
 }

@@ -1,7 +1,9 @@
 #' Measure importance
 #'
 #' Scores each feature or group on `X` and `y`. Use rows that the model was not
-#' trained on to learn what helps it predict.
+#' trained on to learn what helps it predict. If the model's record or [fit()]'s
+#' shows that these are its training rows, the result says so. It then has no
+#' p-values, and intervals only for `lm` and `glm` with five rows to a coefficient.
 #'
 #' Rows with no outcome or no prediction are left out, with a message. No other
 #' rows are: nothing is subsampled.
@@ -20,7 +22,9 @@
 #' @param weights Case weights, as a numeric vector or a column name. They stay
 #'   with the receiving row, and apply before and after permuting.
 #' @param strata A vector or column names. Values move only between rows of the
-#'   same stratum, such as a site, a subject or a period.
+#'   same stratum, so a feature that is constant within each scores 0.
+#' @param clusters A vector or column names, for rows that are not independent: a
+#'   patient, a site, a block of time. It changes errors and tests, not importances.
 #' @param offset For a model that takes an offset outside its formula, such as
 #'   xgboost's `base_margin`: a numeric vector or a column name, on the link scale.
 #'   It stays with its row. With several classes, it has a column for each.
@@ -60,6 +64,7 @@ importance.pfi_method <- function(
   ...,
   weights = NULL,
   strata = NULL,
+  clusters = NULL,
   offset = NULL,
   permutations = NULL,
   keep_rows = FALSE

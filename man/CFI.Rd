@@ -15,7 +15,7 @@ CFI(
   random_state = NULL,
   n_jobs = NULL,
   engine = "auto",
-  statistical_test = "ttest",
+  statistical_test = "gcm",
   imputation_model_continuous = NULL,
   imputation_model_categorical = NULL
 )

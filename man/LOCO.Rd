@@ -13,7 +13,7 @@ LOCO(
   features_groups = NULL,
   random_state = NULL,
   n_jobs = NULL,
-  statistical_test = "ttest"
+  statistical_test = "gcm"
 )
 
 loco_importance(estimator, X, y = NULL, ...)

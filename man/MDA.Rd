@@ -49,7 +49,7 @@ stream alone. By default one is drawn from that stream, so \code{set.seed()} wor
 \item{n_jobs}{The number of Rust threads; by default, the available cores.
 Results do not depend on it.}
 
-\item{statistical_test}{As for \code{\link[=CFI]{CFI()}}; none by default.}
+\item{statistical_test}{\code{"ttest"}, \code{"wilcoxon"} or a function, as for \code{\link[=CFI]{CFI()}}; none by default.}
 }
 \value{
 A \code{pfi_method}.
@@ -63,8 +63,8 @@ their order; each tree is scored on the rows that it did not see.
 \code{MDA()} is Breiman's mean decrease in accuracy: the rise in each tree's own loss
 when a feature is shuffled among its out-of-bag rows, averaged over the trees.
 That is not the rise in the forest's loss, which \code{\link[=PFI]{PFI()}} measures. \code{mc_error} is
-the standard error across trees. Trees share their training rows, so there is
-no sampling error to report. \code{\link[=importance_by_group]{importance_by_group()}} gives each class's value.
+the standard error across trees. \code{std_error} and the interval are over the rows,
+as in \code{\link[=importance_cv]{importance_cv()}}; scaled values have none. \code{\link[=importance_by_group]{importance_by_group()}} gives each class's value.
 
 \code{SobolMDA()} (Benard, Da Veiga and Scornet, 2022) estimates the total Sobol
 index of a regression forest without permuting or refitting. Rows go down both

@@ -21,5 +21,6 @@ and \code{\link[=CFI]{CFI()}} estimates twice it, both times the variance. \code
 scale already. \code{\link[=PFI]{PFI()}} has no such reading unless the features are independent.
 }
 \examples{
-as_sobol(cfi_importance(lm(mag ~ ., quakes), quakes, random_state = 1))
+learner <- function(X, y) lm(y ~ ., data.frame(X, y))
+as_sobol(cfi_importance(learner, quakes, "mag", random_state = 1))
 }

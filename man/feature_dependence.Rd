@@ -34,7 +34,7 @@ where that happens. \code{cluster_features()} gives groups to permute together.
 sampler of \code{\link[=CFI]{CFI()}} does. \code{cluster_features()} measures each pair by the root of
 the larger share of one that the other explains, which is the absolute
 correlation for a straight line and Cramer's V for two factors, and clusters by
-average linkage. Both see curves but not interactions.
+average linkage. It sees curves but not interactions.
 }
 \examples{
 feature_dependence(mtcars[-1])

@@ -5,7 +5,7 @@
 \alias{fit_importance}
 \title{Train a method}
 \usage{
-\method{fit}{pfi_method}(object, X, y = NULL, ..., offset = NULL)
+\method{fit}{pfi_method}(object, X, y = NULL, ..., weights = NULL, offset = NULL)
 
 fit_importance(object, X, y = NULL, ...)
 }
@@ -20,6 +20,9 @@ left side of the model's formula is evaluated in \code{X}.}
 
 \item{...}{For \code{fit()}, nothing. For \code{fit_importance()}, named arguments of \code{\link[=importance]{importance()}}.}
 
+\item{weights}{The training rows' case weights, as a numeric vector or a column name.
+They go to a learner that takes them, such as \verb{function(X, y, weights)}.}
+
 \item{offset}{The training rows' offset, for a learner \verb{function(X, y, offset)} or
 an mlr3 learner: a numeric vector or a column name.}
 }
@@ -30,7 +33,8 @@ an mlr3 learner: a numeric vector or a column name.}
 \code{fit()} trains a learner and any samplers, and records the columns so that
 later data are aligned to them. It is optional for \code{\link[=PFI]{PFI()}} on a fitted model.
 \code{fit_importance()} fits and scores on the same rows, which measures what the
-model uses, not what generalises.
+model uses, not what generalises. It gives no p-values, and intervals only for
+\code{lm} and \code{glm}. The same holds whenever \code{\link[=importance]{importance()}} is given the rows of \code{fit()}.
 }
 \examples{
 learner <- function(X, y) lm(y ~ ., data.frame(X, y))

@@ -14,6 +14,7 @@ importance(object, ...)
   ...,
   weights = NULL,
   strata = NULL,
+  clusters = NULL,
   offset = NULL,
   permutations = NULL,
   keep_rows = FALSE
@@ -35,7 +36,10 @@ left side of the model's formula is evaluated in \code{X}.}
 with the receiving row, and apply before and after permuting.}
 
 \item{strata}{A vector or column names. Values move only between rows of the
-same stratum, such as a site, a subject or a period.}
+same stratum, so a feature that is constant within each scores 0.}
+
+\item{clusters}{A vector or column names, for rows that are not independent: a
+patient, a site, a block of time. It changes errors and tests, not importances.}
 
 \item{offset}{For a model that takes an offset outside its formula, such as
 xgboost's \code{base_margin}: a numeric vector or a column name, on the link scale.
@@ -52,7 +56,9 @@ A \link{pfi_result}.
 }
 \description{
 Scores each feature or group on \code{X} and \code{y}. Use rows that the model was not
-trained on to learn what helps it predict.
+trained on to learn what helps it predict. If the model's record or \code{\link[=fit]{fit()}}'s
+shows that these are its training rows, the result says so. It then has no
+p-values, and intervals only for \code{lm} and \code{glm} with five rows to a coefficient.
 }
 \details{
 Rows with no outcome or no prediction are left out, with a message. No other

@@ -22,7 +22,8 @@ importance_by_group(result, by = NULL)
 }
 \value{
 A data frame with the result's \code{feature} and \code{loss}, a column
-\code{permutation}, \code{fold}, \code{row} (in \code{X}) or \code{group}, and \code{importance}.
+\code{permutation}, \code{fold}, \code{row} (in \code{X}) or \code{group}, and \code{importance}. Groups also
+have a \code{std_error} and a 95\% interval.
 }
 \description{
 These read what a result already holds; nothing is computed again. They follow

@@ -14,6 +14,7 @@ importance_cv(
   cv_groups = NULL,
   weights = NULL,
   strata = NULL,
+  clusters = NULL,
   offset = NULL,
   keep_rows = FALSE
 )
@@ -36,13 +37,17 @@ name. Or an rsample object made from \code{X}.}
 
 \item{...}{Nothing: later arguments go by name.}
 
-\item{cv_groups}{A vector or column name. Drawn folds keep each group's rows together.}
+\item{cv_groups}{A vector or column name. Drawn folds keep each group's rows
+together. The groups are also the \code{clusters}, unless those are given.}
 
 \item{weights}{Case weights, as a numeric vector or a column name. They stay
 with the receiving row, and apply before and after permuting.}
 
 \item{strata}{A vector or column names. Values move only between rows of the
-same stratum, such as a site, a subject or a period.}
+same stratum, so a feature that is constant within each scores 0.}
+
+\item{clusters}{A vector or column names, for rows that are not independent: a
+patient, a site, a block of time. It changes errors and tests, not importances.}
 
 \item{offset}{For a model that takes an offset outside its formula, such as
 xgboost's \code{base_margin}: a numeric vector or a column name, on the link scale.
@@ -62,9 +67,12 @@ Fits the method's learner on each fold's training rows and scores it on the
 rest. The result is about the learner, where \code{\link[=importance]{importance()}} is about one model.
 }
 \details{
-Training sets overlap, so the folds are not independent. The variance of their
-mean is \code{var(folds) * (1 / K + n_test / n_train)}, Nadeau and Bengio's
-correction, and intervals have \code{K - 1} degrees of freedom.
+Estimates and tests pool the out-of-fold rows. Each row also trains the other
+folds' models, so the standard error is twice that of the pooled rows, and the
+interval of a weak feature reaches further up than down. A fold's importance is
+scaled for the share of draws in which a row is its own donor.
+
+\code{weights} also go to a learner that takes them.
 
 Folds run on mirai's daemons if there are any; see \link{pfi-package}.
 }

@@ -56,7 +56,8 @@ The last three need p-values, which \code{\link[=CFI]{CFI()}} and \code{\link[=L
 test by default, because a model can lean on a feature that tells nothing new.
 }
 \examples{
-result <- cfi_importance(lm(Fertility ~ ., swiss), swiss, random_state = 1)
+learner <- function(X, y) lm(y ~ ., data.frame(X, y))
+result <- cfi_importance(learner, swiss, "Fertility", random_state = 1)
 importance_selection(result, k_best = 2)
 fdr_selection(result, fdr = 0.2)
 }

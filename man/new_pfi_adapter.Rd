@@ -29,6 +29,8 @@ new_pfi_adapter(
   attached = NULL,
   native = NULL,
   validate = NULL,
+  trained_on = NULL,
+  parameters = NULL,
   bag = NULL
 )
 }
@@ -90,6 +92,12 @@ named \code{method} computes; see \code{\link[=native_additive]{native_additive(
 
 \item{validate}{\verb{function(estimator)}, which refuses a damaged model before the
 library's compiled code reads it.}
+
+\item{trained_on}{\verb{function(estimator, X, y)}, which says whether the model's own record
+shows that it was trained on these rows: \code{TRUE}, \code{FALSE}, or \code{NA} if it cannot tell.}
+
+\item{parameters}{The number of coefficients, for a model that is fitted by plain least
+squares or likelihood. With few, intervals hold on its training rows too.}
 
 \item{bag}{For a bagged forest, \verb{function(estimator)} giving an \code{\link[=adapter_bag]{adapter_bag()}}.}
 }

@@ -34,13 +34,15 @@ unless you have rearranged it, and \code{head()} and \code{tail()} follow the pr
    \code{importance} \tab How much worse the loss gets. \cr
    \code{ratio} \tab The loss afterwards over the baseline; \code{NA} for scores or a zero baseline. \cr
    \code{mc_error} \tab The standard error from the finite number of permutations; 0 when exact. \cr
-   \code{std_error} \tab The sampling error over the evaluation rows, or over folds. \cr
-   \code{conf_low}, \code{conf_high} \tab The 95\% interval. \cr
-   \code{p_value} \tab One-sided; present only when a test ran. \cr
+   \code{std_error} \tab The sampling error over the evaluation rows; with folds, the training rows too. \cr
+   \code{conf_low}, \code{conf_high} \tab The 95\% interval, which allows for skew and heavy tails. \cr
+   \code{p_value} \tab One-sided; present only when a test was asked for. \cr
+   \code{ratio_low}, \code{ratio_high} \tab The 95\% interval of \code{ratio}; not printed. \cr
 }
 
 
-The errors are \code{NA} for a loss that gives one number for all rows.
+Errors and p-values are \code{NA} where they would not hold, as on a model's own
+training rows. The printed result says why.
 }
 \examples{
 result <- pfi_importance(lm(mpg ~ wt + hp, mtcars), mtcars)

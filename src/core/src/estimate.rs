@@ -3,6 +3,7 @@
 use crate::loss::{Measure, Summary, class_totals};
 use crate::math::{mean, standard_error};
 use crate::pairs::{Cells, Strata};
+use crate::spread::{Clusters, Spread};
 use crate::tally::{Baseline, Sums};
 
 /// The per-row detail to keep.
@@ -10,6 +11,9 @@ use crate::tally::{Baseline, Sums};
 pub struct Keep {
     pub rows: bool,
     pub pseudo_values: bool,
+    /// Each row's mean prediction. The number is that of the classes if predictions are labels,
+    /// whose shares are then kept, and otherwise 0.
+    pub predictions: Option<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -18,7 +22,9 @@ pub struct Estimate {
     /// The error from the finite number of permutations.
     pub mc_error: f64,
     /// The sampling error over the rows; NaN for a loss without per-row values.
-    pub std_error: f64,
+    pub spread: Spread,
+    /// The same for the importance over the baseline.
+    pub ratio_error: f64,
     /// The share of a log loss, before or after perturbing, that clipped probabilities make up.
     pub clipped_share: f64,
     pub by_permutation: Vec<f64>,
@@ -26,6 +32,12 @@ pub struct Estimate {
     pub by_row: Vec<f64>,
     /// The importance plus each row's influence on it: a sample for statistical tests.
     pub pseudo_values: Vec<f64>,
+    /// The same for the baseline loss.
+    pub baseline_values: Vec<f64>,
+    /// Each row's influence as a donor, on the scale of `by_row`.
+    pub by_donor: Vec<f64>,
+    /// By output and row. Only a group's first loss holds it.
+    pub mean_prediction: Vec<f64>,
 }
 
 impl Sums {
@@ -55,7 +67,7 @@ impl Sums {
 
 impl Estimate {
     /// The rise in loss from one model to another, on the same rows.
-    pub fn paired(before: &Baseline, after: &Baseline, keep: Keep) -> Self {
+    pub fn paired(before: &Baseline, after: &Baseline, clusters: &Clusters, keep: Keep) -> Self {
         let pairs = after.values.iter().zip(&before.values).enumerate();
         let by_row: Vec<f64> =
             pairs.map(|(row, (after, own))| before.scorer.weight(row) * (after - own)).collect();
@@ -66,11 +78,17 @@ impl Estimate {
             clipped: after.scorer.clipped(0..by_row.len(), &after.values, |_| 1.0),
             by_row,
         };
-        Self::new(before, &sums, &Strata::single(sums.by_row.len()), keep)
+        Self::new(before, &sums, &Strata::single(sums.by_row.len()), clusters, keep)
     }
 
     /// `sums` must have been averaged.
-    pub fn new(baseline: &Baseline, sums: &Sums, strata: &Strata, keep: Keep) -> Self {
+    pub fn new(
+        baseline: &Baseline,
+        sums: &Sums,
+        strata: &Strata,
+        clusters: &Clusters,
+        keep: Keep,
+    ) -> Self {
         let scorer = &baseline.scorer;
         let rows = strata.rows() as f64;
         let variance = scorer.mean(scorer.deviations());
@@ -95,24 +113,51 @@ impl Estimate {
         rescale(baseline, increase, variance, &mut values);
         let has_rows = scorer.loss.measure != Measure::Foreign { per_row: false };
         let unweighted = |(row, total): (usize, &f64)| total / scorer.weight(row);
+        let (level, own) = baseline_influence(baseline);
+        let on_ratio =
+            values.iter().zip(&own).map(|(value, own)| (value - importance / level * own) / level);
+        let spread =
+            |values: &[f64]| if has_rows { Spread::of(values, clusters) } else { Spread::UNKNOWN };
+        let shifted = |values: &[f64], by: f64| -> Vec<f64> {
+            values.iter().take_while(|_| keep.pseudo_values).map(|value| value + by).collect()
+        };
+        let (mut by_row, mut by_donor) = Default::default();
+        if keep.rows {
+            let caused = strata.means(|row| sums.by_donor[row]);
+            by_row = sums.by_row.iter().enumerate().map(unweighted).collect();
+            by_donor =
+                (0..strata.rows()).map(|row| sums.by_donor[row] - caused[strata.of(row)]).collect();
+        }
         Self {
             importance,
             mc_error,
-            std_error: if has_rows { standard_error(&values) } else { f64::NAN },
+            spread: spread(&values),
+            ratio_error: spread(&on_ratio.collect::<Vec<_>>()).std_error,
             clipped_share: clipped_share(baseline, sums, increase),
             by_permutation,
-            by_row: if keep.rows {
-                sums.by_row.iter().enumerate().map(unweighted).collect()
-            } else {
-                Vec::new()
-            },
-            pseudo_values: if keep.pseudo_values {
-                values.iter().map(|value| value + importance).collect()
-            } else {
-                Vec::new()
-            },
+            by_row,
+            by_donor,
+            pseudo_values: shifted(&values, importance),
+            baseline_values: shifted(&own, level),
+            mean_prediction: Vec::new(),
         }
     }
+}
+
+/// The baseline of a loss that has a ratio, and each row's influence on it.
+fn baseline_influence(baseline: &Baseline) -> (f64, Vec<f64>) {
+    let (scorer, mean) = (&baseline.scorer, baseline.mean);
+    let is_root = scorer.loss.summary == Summary::Root;
+    let slope = if is_root { root_slope(mean) } else { 1.0 };
+    let influence = |(row, value): (usize, &f64)| scorer.weight(row) * (value - mean) * slope;
+    (
+        if is_root { mean.sqrt() } else { mean },
+        baseline.values.iter().enumerate().map(influence).collect(),
+    )
+}
+
+fn root_slope(mean: f64) -> f64 {
+    if mean > 0.0 { 0.5 / mean.sqrt() } else { 0.0 }
 }
 
 fn clipped_share(baseline: &Baseline, sums: &Sums, increase: f64) -> f64 {
@@ -152,7 +197,6 @@ fn influence(baseline: &Baseline, sums: &Sums, strata: &Strata, increase: f64) -
 /// The delta method, for losses that are not the plain mean of their rows.
 fn rescale(baseline: &Baseline, increase: f64, variance: f64, influence: &mut [f64]) {
     let scorer = &baseline.scorer;
-    let root_slope = |mean: f64| if mean > 0.0 { 0.5 / mean.sqrt() } else { 0.0 };
     for (row, value) in influence.iter_mut().enumerate() {
         match scorer.loss.summary {
             Summary::Root => {

@@ -23,6 +23,7 @@ pub mod perturbation;
 pub mod pipeline;
 pub mod runtime;
 pub mod simd;
+pub mod spread;
 pub mod tally;
 pub mod votes;
 

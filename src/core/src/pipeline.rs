@@ -5,7 +5,8 @@ use crate::estimate::{Estimate, Keep};
 use crate::loss::{Loss, Scorer};
 use crate::pairs::{Cells, Pairs, Permutations, Schedule, Strata, even_runs};
 use crate::runtime::Runtime;
-use crate::tally::{Baseline, Sums, Tally};
+use crate::spread::Clusters;
+use crate::tally::{Baseline, MeanPrediction, Sums, Tally};
 use crate::{Error, Result};
 use rayon::prelude::*;
 use std::ops::Range;
@@ -17,6 +18,7 @@ pub struct Job<'a> {
     pub losses: Vec<Loss<'a>>,
     pub weights: Option<&'a [f64]>,
     pub strata: Strata,
+    pub clusters: Clusters,
     pub schedule: Schedule<'a>,
     pub keep: Keep,
     /// Bytes of working memory.
@@ -76,7 +78,7 @@ pub fn paired<'p>(
         Ok(before
             .iter()
             .zip(&after)
-            .map(|(before, after)| Estimate::paired(before, after, job.keep))
+            .map(|(before, after)| Estimate::paired(before, after, &job.clusters, job.keep))
             .collect())
     };
     after.enumerate().map(compare).collect()
@@ -119,14 +121,17 @@ struct GroupState<'a> {
     cells: Option<Cells<'a>>,
     slots: usize,
     sums: Vec<Sums>,
+    mean: Option<MeanPrediction>,
     moved: bool,
 }
 
 impl<'a> Driver<'a> {
     fn closed_form(&self) -> Result<Option<Vec<Vec<Estimate>>>> {
-        let (strata, keep, baselines) = (&self.job.strata, self.job.keep, self.baselines);
-        let formula =
-            self.engine.closed_form(baselines).filter(|_| self.job.schedule.count().is_none());
+        let (Job { strata, clusters, keep, .. }, baselines) = (self.job, self.baselines);
+        let formula = self
+            .engine
+            .closed_form(baselines)
+            .filter(|_| self.job.schedule.count().is_none() && keep.predictions.is_none());
         let Some(formula) = formula else { return Ok(None) };
         let groups = self.engine.groups();
         self.runtime.parallel(|progress| {
@@ -135,7 +140,13 @@ impl<'a> Driver<'a> {
                 Ok(baselines
                     .iter()
                     .map(|baseline| {
-                        Estimate::new(baseline, &formula(group, baseline, strata), strata, keep)
+                        Estimate::new(
+                            baseline,
+                            &formula(group, baseline, strata),
+                            strata,
+                            clusters,
+                            *keep,
+                        )
                     })
                     .collect())
             };
@@ -153,8 +164,8 @@ impl<'a> Driver<'a> {
             for slots in even_runs(slots, most_slots) {
                 self.pass(&mut states, slots)?;
             }
-            let (strata, keep, baselines) = (&self.job.strata, self.job.keep, self.baselines);
-            let finish = |state: GroupState| state.finish(baselines, strata, keep);
+            let (job, baselines, untouched) = (self.job, self.baselines, self.engine.baseline());
+            let finish = |state: GroupState| state.finish(job, baselines, untouched);
             estimates.extend(
                 self.runtime
                     .parallel(|_| Ok(states.into_par_iter().map(finish).collect::<Vec<_>>()))?,
@@ -222,6 +233,11 @@ impl<'a> Driver<'a> {
                 .iter()
                 .map(|baseline| Sums::new(baseline, count, self.job.keep.rows))
                 .collect(),
+            mean: self
+                .job
+                .keep
+                .predictions
+                .map(|labels| MeanPrediction::new(self.engine.baseline(), labels, count)),
             moved: false,
         })
     }
@@ -244,7 +260,9 @@ impl<'a> Driver<'a> {
                 None => Pairs::Permuted(&self.permutations),
             };
             let share = pairs.slots() as f64 / state.slots as f64 / groups;
-            tallies.push(Tally::new(state.group, pairs, share, self.baselines, &mut state.sums));
+            let mut tally = Tally::new(state.group, pairs, share, self.baselines, &mut state.sums);
+            tally.mean = state.mean.as_mut();
+            tallies.push(tally);
             flags.push(&mut state.moved);
         }
         self.engine.run(&mut tallies, self.runtime)?;
@@ -282,14 +300,22 @@ impl<'a> Driver<'a> {
 }
 
 impl GroupState<'_> {
-    fn finish(mut self, baselines: &[Baseline], strata: &Strata, keep: Keep) -> Vec<Estimate> {
+    fn finish(mut self, job: &Job, baselines: &[Baseline], untouched: &[f64]) -> Vec<Estimate> {
         let estimate = |(sums, baseline): (&mut Sums, &Baseline)| {
             if !self.moved {
                 sums.clear();
             }
             sums.average(self.cells.as_ref());
-            Estimate::new(baseline, sums, strata, keep)
+            Estimate::new(baseline, sums, &job.strata, &job.clusters, job.keep)
         };
-        self.sums.iter_mut().zip(baselines).map(estimate).collect()
+        let mut estimates: Vec<Estimate> =
+            self.sums.iter_mut().zip(baselines).map(estimate).collect();
+        if let Some(mut mean) = self.mean {
+            if !self.moved {
+                mean.reset(untouched, job.strata.rows());
+            }
+            estimates[0].mean_prediction = mean.values;
+        }
+        estimates
     }
 }

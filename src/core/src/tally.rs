@@ -97,6 +97,46 @@ impl Sums {
     }
 }
 
+/// Each row's mean prediction over the donors that it meets, by output and row.
+pub struct MeanPrediction {
+    pub values: Vec<f64>,
+    /// The number of classes if predictions are labels, which then become shares; otherwise 0.
+    labels: usize,
+    /// The share of one permutation.
+    share: f64,
+}
+
+impl MeanPrediction {
+    pub fn new(baseline: &[f64], labels: usize, permutations: Option<usize>) -> Self {
+        let share = 1.0 / permutations.unwrap_or(1) as f64;
+        Self { values: vec![0.0; baseline.len() * labels.max(1)], labels, share }
+    }
+
+    fn add(
+        &mut self,
+        all: usize,
+        rows: Range<usize>,
+        predictions: &[f64],
+        share: impl Fn(usize) -> f64,
+    ) {
+        for (output, predictions) in predictions.chunks(rows.len()).enumerate() {
+            for (row, &value) in rows.clone().zip(predictions) {
+                if self.labels == 0 {
+                    self.values[output * all + row] += share(row) * value;
+                } else if (value as usize) < self.labels {
+                    self.values[value as usize * all + row] += share(row);
+                }
+            }
+        }
+    }
+
+    /// Exactly the `baseline` of so many `rows`, for a group that moves nothing.
+    pub fn reset(&mut self, baseline: &[f64], rows: usize) {
+        self.values.fill(0.0);
+        self.add(rows, 0..rows, baseline, |_| 1.0);
+    }
+}
+
 /// One group's work in one pass: engines read `pairs` and hand back predictions.
 pub struct Tally<'a> {
     pub group: usize,
@@ -106,6 +146,7 @@ pub struct Tally<'a> {
     /// Set once a prediction differs from the baseline by more than rounding.
     /// A group that never moves one scores exactly zero.
     pub moved: bool,
+    pub mean: Option<&'a mut MeanPrediction>,
     baselines: &'a [Baseline<'a>],
     sums: &'a mut [Sums],
     /// Predictions by slot, output and row, for the losses that do not stream.
@@ -126,6 +167,7 @@ impl<'a> Tally<'a> {
             pairs,
             share,
             moved: false,
+            mean: None,
             baselines,
             sums,
             held: Vec::new(),
@@ -155,6 +197,19 @@ impl<'a> Tally<'a> {
                 Ok(())
             },
         )?;
+        let all = self.rows();
+        match (&mut self.mean, &self.pairs) {
+            (Some(mean), &Pairs::Permuted(_)) => {
+                let share = mean.share;
+                mean.add(all, rows.clone(), predictions, |_| share);
+            }
+            (Some(mean), Pairs::Exact { cells, slots }) => {
+                mean.add(all, rows.clone(), predictions, |row| {
+                    cells.get(slots.start + slot, row).share
+                });
+            }
+            (None, _) => {}
+        }
         if self.baselines.iter().any(|baseline| !baseline.scorer.streams()) {
             self.hold(slot, rows, predictions);
         }

@@ -2,10 +2,11 @@
 
 use crate::guard::Guard;
 use crate::value::Value;
-use crate::{native, with_runtime};
+use crate::{job, native, with_runtime};
 use extendr_api::{List, Robj, extendr, extendr_module, list};
 use pfi_core::Result;
 use pfi_core::conditional::basis::Basis;
+use pfi_core::conditional::covariance::{self, Sample, Scale, Trial};
 use pfi_core::conditional::refinement::Ensemble;
 use pfi_core::conditional::regression::{self, Regression};
 use pfi_core::conditional::{Design, fit_bases};
@@ -134,9 +135,40 @@ fn core_associations(data: Robj, control: Robj) -> List {
     })
 }
 
+fn read_trial(trial: Value) -> Result<Trial> {
+    let (prediction, scale) = (trial.get("prediction")?.doubles()?, trial.get("scale")?);
+    Ok(Trial {
+        scale: match scale.text()? {
+            "plain" => Scale::Plain,
+            "logit" => Scale::Logit,
+            "quantile" => Scale::Quantile,
+            _ => return Err(scale.malformed()),
+        },
+        outcome: trial.get("outcome")?.doubles_of(prediction.len())?,
+        references: trial.get("references")?.map(|one| one.doubles_of(prediction.len()))?,
+        prediction,
+    })
+}
+
+#[extendr]
+fn core_covariance_test(data: Robj, test: Robj, control: Robj) -> List {
+    with_design(&data, &control, |guard, runtime, design| {
+        let test = Value::new(&test);
+        let (groups, trials) =
+            (test.get("groups")?.map(read_positions)?, test.get("trials")?.map(read_trial)?);
+        let weights = test.get("weights")?.doubles()?;
+        let sample = Sample { weights, clusters: job::read_clusters(test, weights.len())? };
+        let statistics = runtime.parallel(|progress| {
+            covariance::statistics(design, &groups, &trials, &sample, progress)
+        })?;
+        guard.doubles([&*statistics])
+    })
+}
+
 extendr_module! {
     mod conditional;
     fn core_fit_regressions;
     fn core_predict_regressions;
     fn core_associations;
+    fn core_covariance_test;
 }

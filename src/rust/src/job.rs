@@ -9,6 +9,8 @@ use pfi_core::loss::{Loss, Measure, RowLoss, Summary, Survival, Ties};
 use pfi_core::pairs::{Schedule, Strata};
 use pfi_core::perturbation::{Perturbation, Sampler};
 use pfi_core::pipeline::Job;
+use pfi_core::spread::{Clusters, Spread};
+use std::slice::from_ref;
 
 pub fn read_loss(loss: Value) -> Result<Loss> {
     use {Measure::Row, RowLoss::*, Summary::*};
@@ -82,6 +84,10 @@ pub fn read_schedule(job: Value) -> Result<Schedule> {
     })
 }
 
+pub fn read_clusters(job: Value, rows: usize) -> Result<Clusters> {
+    Ok(Clusters::new(job.optional("clusters").map(Value::indices).transpose()?, rows))
+}
+
 pub fn read_job(job: Value) -> Result<Job> {
     let rows = job.get("rows")?.count()?;
     Ok(Job {
@@ -91,10 +97,12 @@ pub fn read_job(job: Value) -> Result<Job> {
             Some(strata) => Strata::new(strata.indices()?),
             None => Strata::single(rows),
         },
+        clusters: read_clusters(job, rows)?,
         schedule: read_schedule(job)?,
         keep: Keep {
             rows: job.get("keep_rows")?.flag()?,
             pseudo_values: job.get("keep_pseudo_values")?.flag()?,
+            predictions: job.optional("keep_predictions").map(Value::count).transpose()?,
         },
         memory: job.get("memory")?.count()?,
         exact_limit: job.optional("exact_limit").map_or(Ok(0.0), Value::number)?,
@@ -133,13 +141,29 @@ fn read_sampler(sampler: Value, rows: usize) -> Result<Sampler> {
 pub fn estimates_to_r(guard: &Guard, estimates: &[Vec<Estimate>]) -> Result<Robj> {
     let field = |part: fn(&Estimate) -> &[f64]| guard.doubles(estimates.iter().flatten().map(part));
     Ok(list!(
-        importance = field(|estimate| std::slice::from_ref(&estimate.importance))?,
-        mc_error = field(|estimate| std::slice::from_ref(&estimate.mc_error))?,
-        std_error = field(|estimate| std::slice::from_ref(&estimate.std_error))?,
-        clipped_share = field(|estimate| std::slice::from_ref(&estimate.clipped_share))?,
+        importance = field(|estimate| from_ref(&estimate.importance))?,
+        mc_error = field(|estimate| from_ref(&estimate.mc_error))?,
+        std_error = field(|estimate| from_ref(&estimate.spread.std_error))?,
+        skewness = field(|estimate| from_ref(&estimate.spread.skewness))?,
+        kurtosis = field(|estimate| from_ref(&estimate.spread.kurtosis))?,
+        ratio_error = field(|estimate| from_ref(&estimate.ratio_error))?,
+        by_donor = field(|estimate| &estimate.by_donor)?,
+        baseline_values = field(|estimate| &estimate.baseline_values)?,
+        mean_prediction = field(|estimate| &estimate.mean_prediction)?,
+        clipped_share = field(|estimate| from_ref(&estimate.clipped_share))?,
         by_permutation = field(|estimate| &estimate.by_permutation)?,
         by_row = field(|estimate| &estimate.by_row)?,
         pseudo_values = field(|estimate| &estimate.pseudo_values)?
+    )
+    .into())
+}
+
+pub fn spreads_to_r(guard: &Guard, spreads: &[Spread]) -> Result<Robj> {
+    let field = |part: fn(&Spread) -> &f64| guard.doubles(spreads.iter().map(part).map(from_ref));
+    Ok(list!(
+        std_error = field(|spread| &spread.std_error)?,
+        skewness = field(|spread| &spread.skewness)?,
+        kurtosis = field(|spread| &spread.kurtosis)?
     )
     .into())
 }

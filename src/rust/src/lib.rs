@@ -18,6 +18,7 @@ use pfi_core::engine::check::changing_pairs;
 use pfi_core::loss::Scorer;
 use pfi_core::pipeline;
 use pfi_core::runtime::{Runtime, available_threads};
+use pfi_core::spread::Spread;
 use pfi_core::tally::Baseline;
 use value::Value;
 
@@ -125,6 +126,17 @@ fn core_loss(loss: Robj, predictions: Robj, weights: Robj) -> List {
 }
 
 #[extendr]
+fn core_spreads(influence: Robj, sample: Robj) -> List {
+    guarded(|guard| {
+        let sample = Value::new(&sample);
+        let rows = sample.get("rows")?.count()?;
+        let clusters = job::read_clusters(sample, rows)?;
+        let columns = Value::new(&influence).doubles()?.chunks(rows);
+        job::spreads_to_r(guard, &columns.map(|one| Spread::of(one, &clusters)).collect::<Vec<_>>())
+    })
+}
+
+#[extendr]
 fn core_level_ties(predictions: Robj, rows: Robj, ties: Robj) -> List {
     guarded(|guard| {
         let (ties, rows) = (job::read_ties(Value::new(&ties))?, Value::new(&rows).count()?);
@@ -160,6 +172,7 @@ extendr_module! {
     fn core_native_importance;
     fn core_check_trees;
     fn core_loss;
+    fn core_spreads;
     fn core_count_votes;
     fn core_available_threads;
 }

@@ -28,11 +28,18 @@ fn core_mda(job: Robj, engine: Robj, control: Robj) -> List {
             truth: loss.truth,
             classes: job.get("classes")?.count()?,
             seed: job::read_seed(job)?,
+            unit: job.get("unit")?.number()?,
             repeats: job.get("n_permutations")?.count()?,
         };
         let outcome = runtime.parallel(|progress| mda::importance(&bagged, &job, progress))?;
         let by_tree = guard.doubles(outcome.by_tree.iter().map(Vec::as_slice))?;
-        Ok(list!(predictions = guard.doubles([&*outcome.predictions])?, by_tree = by_tree).into())
+        Ok(list!(
+            predictions = guard.doubles([&*outcome.predictions])?,
+            by_tree = by_tree,
+            by_row = guard.doubles([&*outcome.by_row])?,
+            counts = guard.doubles([&*outcome.counts])?
+        )
+        .into())
     })
 }
 

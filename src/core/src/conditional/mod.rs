@@ -3,15 +3,17 @@
 //! [`basis`] expands each column into linear and curved terms. [`ridge`] fits every group on the
 //! others from shared factorisations, [`refinement`] adds interactions and a changing spread, and
 //! [`calibration`] turns the fitted values of categories into probabilities. [`regression`] puts
-//! these together.
+//! these together, and [`covariance`] tests with it whether a group adds anything.
 
 pub mod basis;
 pub mod calibration;
+pub mod covariance;
 mod network;
 pub mod refinement;
 pub mod regression;
 mod ridge;
 mod screen;
+mod selection;
 mod terms;
 
 use crate::Result;

@@ -8,6 +8,9 @@ use crate::loss::RowLoss;
 use crate::pairs::shuffle_rows;
 use crate::runtime::Progress;
 
+/// Steps of the sums by row in one `Job::unit`. Whole numbers add up alike on any threads.
+const STEPS: f64 = (1 << 24) as f64;
+
 pub struct Job<'a> {
     pub loss: RowLoss,
     pub truth: &'a [f64],
@@ -16,6 +19,8 @@ pub struct Job<'a> {
     pub seed: u64,
     /// The number of permutations for each tree.
     pub repeats: usize,
+    /// A typical loss, which sets the precision of the sums by row.
+    pub unit: f64,
 }
 
 pub struct Outcome {
@@ -24,6 +29,10 @@ pub struct Outcome {
     /// By tree: its mean loss and then each group's increase. Each of these has a value for
     /// all rows and then one for each class, NaN where the tree left no such row out.
     pub by_tree: Vec<Vec<f64>>,
+    /// By group, then as receivers and as donors, then by row: the mean rise in a tree's loss.
+    pub by_row: Vec<f64>,
+    /// How many trees left each row out.
+    pub counts: Vec<f64>,
 }
 
 /// A row on its way down a tree.
@@ -37,10 +46,16 @@ struct Walker {
 
 pub fn importance(bagged: &Bagged, job: &Job, progress: &Progress) -> Result<Outcome> {
     let sums = bagged.forest.scores() * bagged.inputs.rows;
-    let (totals, by_tree) = bagged.each_tree(sums, progress, |tree, totals| {
-        score_tree(bagged, job, tree, totals, progress)
-    })?;
-    Ok(Outcome { predictions: totals.means(&bagged.forest), by_tree })
+    let (mut totals, by_tree) = bagged.each_tree(
+        sums + 2 * bagged.groups() * bagged.inputs.rows,
+        progress,
+        |tree, totals| score_tree(bagged, job, tree, totals, progress),
+    )?;
+    let counts: Vec<f64> = totals.counts.iter().map(|&count| count as f64).collect();
+    let mean = |(sum, count): (i64, &f64)| sum as f64 * job.unit / STEPS / count.max(1.0);
+    let by_row =
+        totals.sums.split_off(sums).into_iter().zip(counts.iter().cycle()).map(mean).collect();
+    Ok(Outcome { predictions: totals.means(&bagged.forest), by_tree, by_row, counts })
 }
 
 fn score_tree(
@@ -72,15 +87,20 @@ fn score_tree(
         add(&mut values, row, loss);
     }
 
-    let mut donors = vec![0; all];
+    let (mut donors, steps) = (vec![0; all], STEPS / job.unit);
     for repeat in 0..job.repeats {
         let shuffled = shuffle_rows(job.seed, tree * job.repeats + repeat, &out);
         out.iter().zip(shuffled).for_each(|(&row, donor)| donors[row as usize] = donor);
         for (group, sums) in values.chunks_mut(sizes.len()).skip(1).enumerate() {
             let (rows, leaves) =
                 permuted_leaves(bagged, &bagged.forest.trees[tree], &routed, group, &donors);
+            let by_row = &mut totals.sums[routed.leaves.len() + 2 * group * all..];
             for (&row, loss) in rows.iter().zip(losses(bagged, job, &rows, leaves.into_iter())) {
-                add(sums, row, (loss - before[row as usize]) / job.repeats as f64);
+                let rise = (loss - before[row as usize]) / job.repeats as f64;
+                add(sums, row, rise);
+                for at in [row as usize, all + donors[row as usize] as usize] {
+                    by_row[at] = by_row[at].wrapping_add((rise * steps) as i64);
+                }
             }
             progress.check()?;
         }

@@ -1,0 +1,124 @@
+# Readies the default test of CFI and LOCO, the generalised covariance measure.
+
+# What the test reads, for the rows that were scored:
+# * `columns`: a list of those to adjust for; `sources`: their positions in `X`.
+# * `groups`: each group's positions in `X`, by name. `given`: the offset and the strata.
+# * `trials`: for each loss, from `new_trial()`.
+# * `obstacle`: a name in `no_test_reasons`, if the test has no valid form.
+new_evidence <- function(columns, sources, groups, given, trials, obstacle = NULL) {
+  as.list(environment())
+}
+
+# The evidence for a `problem`, whose view has the columns to adjust for at positions `inputs`.
+# `references` holds, for each scoring and group, a prediction that does not read the group.
+problem_evidence <- function(problem, inputs, groups, references) {
+  view <- problem$view
+  strata <- problem$sample$strata
+  by_scoring <- Map(
+    function(scoring, references) {
+      lapply(scoring$losses, new_trial, scoring$target, scoring$baseline, references)
+    },
+    problem$scorings,
+    references
+  )
+  trials <- do.call(c, by_scoring)[order(unlist(all_losses(problem$scorings)$slots))]
+  is_dense <- !is_sparse(view$data) || as.double(nrow(view$data)) * length(inputs) <= 1e8
+  columns <- if (is_dense) columns_at(view$data, inputs)
+  is_plain <- function(values) is.atomic(values) && !is.complex(values)
+  obstacle <- if (any(vapply(trials, is.null, TRUE))) {
+    "outcome"
+  } else if (!is_dense || !all(vapply(columns, is_plain, TRUE))) {
+    "columns"
+  } else if (max(0, strata) > most_categories) {
+    "strata"
+  }
+  given <- list(offset = view$offset, strata = if (!is.null(strata)) factor(strata))
+  new_evidence(columns, view$source[inputs], groups, given, trials, obstacle)
+}
+
+# A loss's `outcome`, `prediction` and `references` as matrices of one shape, and their `scale`;
+# NULL if they have none.
+new_trial <- function(loss, target, baseline, references) {
+  rows <- length(loss$truth)
+  classes <- length(target$classes)
+  indicators <- function(codes, width) outer(codes, classes - rev(seq_len(width)), "==") + 0
+  is_label <- target$meaning == "class"
+  outputs <- if (is_label) seq_len(classes) else loss$outputs
+  if (classes > 0 && !is_label) {
+    outputs <- seq_len(NCOL(baseline))
+  }
+  # With two classes, the second says it all.
+  outputs <- if (classes == 2) utils::tail(outputs, 1) else outputs
+  shaped <- function(values) {
+    if (is_label && length(values) == rows) {
+      values <- indicators(values, classes)
+    }
+    matrix(as.double(values), rows)[, outputs, drop = FALSE]
+  }
+  if (target$task == "survival" || length(outputs) != if (classes > 2) classes else 1) {
+    return(NULL)
+  }
+  list(
+    scale = switch(target$meaning, probability = "logit", quantile = "quantile", "plain"),
+    outcome = if (classes > 0) indicators(loss$truth, length(outputs)) else cbind(loss$truth),
+    prediction = shaped(baseline),
+    references = lapply(references, shaped)
+  )
+}
+
+# The test's statistic for each group and loss.
+covariance_statistics <- function(evidence, sample, n_jobs) {
+  columns <- lapply(c(evidence$columns, Filter(length, evidence$given)), function(values) {
+    if (is.matrix(values)) columns_at(unclass(values), seq_len(ncol(values))) else list(values)
+  })
+  sources <- rep(evidence$sources, lengths(columns)[seq_along(evidence$sources)])
+  columns <- lapply(do.call(c, unname(columns)), unlabel)
+  names(columns) <- seq_along(columns)
+  members <- split(
+    seq_along(sources),
+    factor(sources, seq_len(max(sources, unlist(evidence$groups))))
+  )
+  # Losses that read the same prediction share a test.
+  trials <- evidence$trials
+  first <- vapply(trials, function(one) Position(function(other) identical(one, other), trials), 1L)
+  test <- list(
+    groups = lapply(unname(evidence$groups), function(group) {
+      sort(as.integer(unlist(members[group])))
+    }),
+    trials = trials[unique(first)],
+    weights = sample$weights %||% rep(1, sample$size),
+    clusters = sample$clusters
+  )
+  design <- core_design(columns, describe_columns(columns))
+  statistics <- from_core(core_covariance_test(design, test, core_control(n_jobs)))
+  as.vector(matrix(statistics, length(test$trials))[match(first, unique(first)), ])
+}
+
+# The evidence of several folds as one. `rows` are theirs in `X`, and `names` all their groups.
+pool_evidence <- function(all, names, X, rows, strata) {
+  obstacle <- unlist(lapply(all, `[[`, "obstacle"))[1]
+  sources <- unique(unlist(lapply(all, `[[`, "sources")))
+  groups <- do.call(c, lapply(all, `[[`, "groups"))[names]
+  if (!is.null(obstacle) || max(0, strata) > most_categories) {
+    return(new_evidence(NULL, sources, groups, NULL, NULL, obstacle %||% "strata"))
+  }
+  stacked <- function(part) do.call(vctrs::vec_c, unname(lapply(all, part)))
+  trials <- lapply(seq_along(all[[1]]$trials), function(loss) {
+    references <- lapply(all, function(fold) {
+      trial <- fold$trials[[loss]]
+      # A model that does not list a feature does not read it.
+      lapply(trial$references[match(names, names(fold$groups))], `%||%`, trial$prediction)
+    })
+    list(
+      scale = all[[1]]$trials[[loss]]$scale,
+      outcome = stacked(function(fold) fold$trials[[loss]]$outcome),
+      prediction = stacked(function(fold) fold$trials[[loss]]$prediction),
+      references = unname(do.call(Map, c(list(rbind), references)))
+    )
+  })
+  given <- list(
+    offset = stacked(function(fold) fold$given$offset),
+    strata = if (!is.null(strata)) factor(strata)
+  )
+  new_evidence(columns_at(take_rows(X, rows), sources), sources, groups, given, trials)
+}

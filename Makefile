@@ -54,7 +54,7 @@ bench: install $(PYTHON_ENV)/peers
 	PFI_PYTHON=$(PYTHON_ENV)/bin/python $(INSTALLED) Rscript bench/run.R $(SUITES)
 
 simulate: install
-	$(INSTALLED) Rscript bench/simulate.R
+	$(INSTALLED) Rscript bench/simulate.R $(SUITES)
 
 fixtures: $(PYTHON_ENV)/peers
 	$(PYTHON_ENV)/bin/python dev/reference.py

@@ -202,6 +202,11 @@ test_that("a factor with many levels is drawn in memory that does not grow with 
   expect_gt(mean(drawn != X$id), 0.8)
   expect_equal(mean(drawn == "0"), 1 / 3, tolerance = 0.1)
   expect_gt(length(unique(drawn)), 0.9 * nlevels(X$id))
-  sampler <- category_sampler(X$id, list(values = matrix(1, 3000, 100)), describe_column(X$id, "id"), runif(3000))
+  sampler <- category_sampler(
+    X$id,
+    list(values = matrix(1, 3000, 100)),
+    describe_column(X$id, "id"),
+    runif(3000)
+  )
   expect_identical(ncol(sampler$cumulative), 100L)
 })

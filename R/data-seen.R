@@ -6,47 +6,203 @@ row_record <- function(X, y = NULL, first = NULL) {
   list(columns = stats::setNames(columns_at(X, positions), column_names(X)[positions]), y = y)
 }
 
+# An adapter's `trained_on`, from a `check` that may give NULL, or fail on a fit that was trimmed.
+training_check <- function(check) {
+  function(estimator, X, y) {
+    answer <- tryCatch(try_quietly(check(estimator, X, y)), pfi_error = function(error) NULL)
+    if (rlang::is_bool(answer)) answer else NA
+  }
+}
+
 # Whether more rows of `X` and `y` are in the `record` than chance would put there; NA if the record
 # cannot tell. Its `columns` are matched by name, and `X` or `y` may be NULL.
 holds_rows <- function(record, X, y = NULL) {
+  outcome <- Filter(are_comparable, list(list(record$y, y)))
+  # Before `X` is touched, which a wrapper has to process first.
+  if (shares_no_row(outcome)) {
+    return(FALSE)
+  }
   names <- if (length(record$columns) > 0 && !is.null(X)) column_names(X)
   positions <- match(names(record$columns), names)
-  pairs <- Map(
-    list,
-    c(list(record$y), record$columns[!is.na(positions)]),
-    c(list(y), if (!all(is.na(positions))) columns_at(X, positions[!is.na(positions)]))
-  )
-  pairs <- Filter(are_comparable, unname(pairs))
+  known <- !is.na(positions)
+  columns <- Map(list, unname(record$columns[known]), columns_at(X, positions[known]))
+  pairs <- c(outcome, Filter(are_comparable, columns))
   if (length(pairs) == 0) {
     return(NA)
   }
-  keys <- function(side, rows = TRUE) {
-    columns <- lapply(pairs, function(pair) row_keys(pair[[side]][rows]))
+  if (shares_no_row(pairs)) {
+    return(FALSE)
+  }
+  keys <- function(side) {
+    columns <- lapply(pairs, function(pair) row_keys(pair[[side]]))
     vctrs::new_data_frame(stats::setNames(columns, seq_along(columns)))
   }
-  sizes <- lengths(pairs[[1]])
-  probes <- spread(sizes[2], 200)
-  # New rows nearly always fail on one of the first columns.
-  candidates <- seq_len(sizes[1])
+  holds_keys(keys(1), keys(2), length(outcome) > 0)
+}
+
+# New rows nearly always fail on one of the first `pairs` of a recorded and a scored column.
+shares_no_row <- function(pairs) {
+  if (length(pairs) == 0) {
+    return(FALSE)
+  }
+  candidates <- seq_along(pairs[[1]][[1]])
+  probes <- spread(length(pairs[[1]][[2]]), 200)
   for (pair in pairs) {
     candidates <- candidates[row_keys(pair[[1]][candidates]) %in% row_keys(pair[[2]][probes])]
     if (length(candidates) == 0) {
-      return(FALSE)
+      return(TRUE)
     }
   }
-  seen <- keys(1)
-  found <- sum(vctrs::vec_in(unique(keys(2, probes)), seen))
+  FALSE
+}
+
+# `seen` and `scored` are tables of keys, with the outcome first if there is one.
+holds_keys <- function(seen, scored, has_outcome) {
+  probes <- vctrs::vec_slice(scored, spread(nrow(scored), 200))
+  twins <- sum(vctrs::vec_duplicate_detect(seen))
   # A new row is in the record about as often as a recorded row has a twin there.
-  chance <- min(1, mean(vctrs::vec_duplicate_detect(seen)) + 1 / sizes[1])
-  if (stats::pbinom(found - 1, length(probes), chance, lower.tail = FALSE) < 1e-6) {
-    return(TRUE)
+  chance <- stats::qbeta(0.999, twins + 1, nrow(seen) - twins)
+  found <- sum(vctrs::vec_in(vctrs::vec_unique(probes), seen))
+  if (is_beyond_chance(found, nrow(probes), chance)) {
+    return(if (has_outcome && has_new_outcome(seen, probes)) NA else TRUE)
   }
-  # Two samples of a few classes often hold as many of each, so there the order must agree too.
-  arrange <- if (vctrs::vec_unique_count(seen) > 10) vctrs::vec_sort else identity
-  if (sizes[1] == sizes[2] && identical(arrange(seen), arrange(keys(2)))) {
-    return(TRUE)
+  if (nrow(seen) == nrow(scored) && identical(vctrs::vec_sort(seen), vctrs::vec_sort(scored))) {
+    is_distinct <- twins == 0 && ncol(seen) > 1 && nrow(seen) >= 5
+    classes <- if (has_outcome && !is_continuous(seen[[1]])) seen[[1]]
+    is_rare <- tally_chance(vctrs::vec_group_id(seen), classes) < 1e-5
+    return(if (is_distinct || is_rare || same_sequence(seen[[1]], scored[[1]])) TRUE else NA)
   }
   if (chance < 0.5) FALSE else NA
+}
+
+is_beyond_chance <- function(count, total, chance) {
+  stats::pbinom(count - 1, total, chance, lower.tail = FALSE) < 1e-6
+}
+
+is_continuous <- function(values) vctrs::vec_unique_count(values) > length(values) / 2
+
+# On the same design, a new outcome of few values repeats many of the old rows, but not all.
+has_new_outcome <- function(seen, probes) {
+  if (ncol(seen) == 1 || mean(vctrs::vec_duplicate_detect(seen[[1]])) < 0.2) {
+    return(FALSE)
+  }
+  in_design <- vctrs::vec_in(probes[-1], seen[-1])
+  changed <- sum(in_design & !vctrs::vec_in(probes, seen))
+  chance <- mean(vctrs::vec_duplicate_detect(seen[-1]))
+  changed > 0 && (all(in_design) || is_beyond_chance(changed, nrow(probes), chance))
+}
+
+# The most that the chance can be of new rows filling the `cells` just so. A stratified split gets
+# the sizes of the `classes` for free.
+tally_chance <- function(cells, classes = NULL) {
+  chance <- function(cells) {
+    counts <- tabulate(vctrs::vec_group_id(cells))
+    stats::dmultinom(counts, prob = counts)
+  }
+  prod(vapply(split(as.vector(cells), classes %||% 1), chance, 1))
+}
+
+# Whether two outcomes agree row by row, in an order that is neither sorted nor a short cycle.
+same_sequence <- function(recorded, y) {
+  if (length(recorded) != length(y) || length(y) < 30) {
+    return(FALSE)
+  }
+  keys <- row_keys(y)
+  if (!identical(row_keys(recorded), keys)) {
+    return(FALSE)
+  }
+  steps <- diff(if (is.character(keys)) match(keys, unique(keys)) else keys)
+  isTRUE(min(sum(steps > 0), sum(steps < 0)) >= 5) &&
+    vctrs::vec_unique_count(stats::embed(steps, 8)) >= 20
+}
+
+same_tally <- function(recorded, y) {
+  sorted <- function(values) sort(row_keys(values), method = "radix")
+  length(recorded) == length(y) && identical(sorted(recorded), sorted(y))
+}
+
+# For a fit that keeps its outcome, and whose other evidence costs a prediction. `confirmed` is
+# evaluated only if `y` agrees, and has to show that the outcomes are still with their own rows.
+holds_outcome <- function(recorded, y, confirmed) {
+  if (!are_comparable(list(recorded, y))) {
+    return(NA)
+  }
+  if (shares_no_row(list(list(recorded, y)))) {
+    return(FALSE)
+  }
+  if (same_sequence(recorded, y)) {
+    return(TRUE)
+  }
+  agrees <- same_tally(recorded, y) ||
+    (is_continuous(recorded) && isTRUE(holds_rows(list(y = recorded), NULL, y)))
+  if (agrees && isTRUE(confirmed)) TRUE else NA
+}
+
+# For a fit that keeps its outcome and its `fitted` values, which stand for the columns.
+holds_fitted <- function(recorded, y, fitted, predicted) {
+  holds_outcome(
+    recorded,
+    y,
+    holds_rows(
+      list(columns = list(fitted = one_column(fitted)), y = recorded),
+      quick_frame(fitted = one_column(predicted)),
+      y
+    )
+  )
+}
+
+# Whether a continuous `y` that is known to be the training outcome was not shuffled on its own.
+# Ranks and their normal scores are symmetric, and the same in every sample.
+follows_outcome <- function(predicted, y) {
+  is_continuous(y) &&
+    abs(mean(y) - mean(range(y))) > 1e-9 * stats::sd(y) &&
+    stats::cor.test(as.vector(predicted), y, alternative = "greater")$p.value < 1e-4
+}
+
+# Whether a `recorded` mean is that of `y`. Centred outcomes all have the same, and rounded ones
+# may by chance.
+same_mean <- function(recorded, y, tolerance) {
+  abs(recorded - mean(y)) <= tolerance * abs(recorded) &&
+    abs(recorded) > 1e-6 * stats::sd(y) &&
+    vctrs::vec_unique_count(y[y != signif(y, 6)]) >= 10
+}
+
+# One vector that stands for an outcome or a prediction: a time, or the last of several columns.
+one_column <- function(values) {
+  if (length(dim(values)) < 2) {
+    return(if (is.factor(values)) unname(values) else as.vector(values))
+  }
+  unname(unclass(as.matrix(values))[, ncol(values) - inherits(values, "Surv")])
+}
+
+# The position of each outcome among `classes`, which may be only the codes of its labels.
+class_positions <- function(y, classes) {
+  if (is.factor(y)) {
+    positions <- match(levels(y), classes)[y]
+    return(if (anyNA(positions) && nlevels(y) == length(classes)) as.integer(y) else positions)
+  }
+  labels <- unique(y)
+  positions <- match(as.character(labels), classes)[match(y, labels)]
+  if (anyNA(positions) && is.logical(y)) y + 1L else positions
+}
+
+# `y` as numbers, with `classes` counted from `first`; NULL if that cannot be done.
+outcome_numbers <- function(y, classes = NULL, first = 1) {
+  y <- if (is.null(classes)) {
+    one_column(y)
+  } else if (is.null(dim(y))) {
+    class_positions(y, classes)
+  }
+  if (is.null(y) || is_text_like(y) || anyNA(y)) {
+    return(NULL)
+  }
+  if (is.null(classes)) as.double(y) else y - 1 + first
+}
+
+# The outcome of a fit that keeps only these two. Their sum misses a zero by a rounding error.
+restored_outcome <- function(fitted, residuals) {
+  y <- fitted + residuals
+  replace(y, abs(y) < 1e-13 * abs(fitted), 0)
 }
 
 is_text_like <- function(values) is.factor(values) || is.character(values)

@@ -32,6 +32,24 @@ pfi_adapter.svm <- function(estimator, ...) {
       adapter_formula(estimator$terms, estimator$xlevels, rows = length(estimator$fitted))
     },
     outcome = estimator$terms,
+    trained_on = training_check(svm_trained_on),
     packages = packages
+  )
+}
+
+svm_trained_on <- function(estimator, X, y) {
+  is_classifier <- estimator$type < 2
+  recorded <- if (is_classifier) {
+    rep(estimator$labels, estimator$nSV)
+  } else if (estimator$type > 2) {
+    restored_outcome(unname(estimator$fitted), unname(estimator$residuals))[estimator$index]
+  }
+  holds_vectors(
+    estimator$SV,
+    recorded,
+    list(scaled = estimator$scaled, x.scale = estimator$x.scale),
+    is.null(estimator$terms),
+    X,
+    outcome_numbers(y, if (is_classifier) estimator$levels)
   )
 }

@@ -29,3 +29,22 @@ ranger_classes <- function(forest) {
   codes <- sort(forest$class.values)
   if (length(codes) > 0) forest$levels[codes] %||% as.character(codes)
 }
+
+# Each leaf was made for training rows of the classes that it predicts, and new rows leave some of
+# the small ones empty. `leaves` has a column for each tree, and `cells(tree)` gives the `leaf` and
+# `class` of each such pair.
+fills_leaves <- function(leaves, y, cells) {
+  alone <- logical(length(y))
+  for (tree in seq_len(ncol(leaves))) {
+    wanted <- cells(tree)
+    top <- max(y, wanted$class)
+    cell <- match(leaves[, tree] * top + y, wanted$leaf * top + wanted$class)
+    counts <- tabulate(cell, length(wanted$leaf))
+    if (any(counts == 0)) {
+      return(FALSE)
+    }
+    alone[counts[cell] %in% 1] <- TRUE
+  }
+  # Large leaves are filled by any rows.
+  sum(alone) >= 10
+}

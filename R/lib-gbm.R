@@ -28,6 +28,7 @@ pfi_adapter.gbm <- function(estimator, ..., n_trees = NULL) {
     inputs = gbm_inputs(estimator),
     outcome = gbm_outcome(estimator),
     offset = gbm_offset(estimator),
+    trained_on = gbm_trained_on(kind$classes, link),
     packages = packages,
     validate = function(estimator) {
       count <- length(estimator$var.type)
@@ -39,6 +40,38 @@ pfi_adapter.gbm <- function(estimator, ..., n_trees = NULL) {
       native_trees(gbm_trees(estimator, n_trees, has_missing), "gbm", columns, kind$link)
     }
   )
+}
+
+gbm_trained_on <- function(classes, link) {
+  training_check(function(estimator, X, y) {
+    kept <- estimator[["data"]]
+    y <- outcome_numbers(y, classes, first = 0)
+    if (is.null(kept)) {
+      return(
+        if (same_mean(estimator$initF, y, 1e-10) && follows_outcome(link(estimator, X), y)) TRUE
+      )
+    }
+    count <- length(kept$x) / length(estimator$var.names)
+    # The rows after these only validate.
+    rows <- seq_len(estimator$nTrain)
+    recorded <- unname(kept$y)
+    if (estimator$num.classes > 1) {
+      recorded <- max.col(matrix(recorded, count), "first") - 1
+    }
+    if (!are_comparable(list(recorded, y))) {
+      return(NA)
+    }
+    used <- spread(length(estimator$var.names), 8)
+    columns <- lapply(used, function(position) {
+      values <- kept$x[(position - 1) * count + rows]
+      levels <- estimator$var.levels[[position]]
+      if (is.character(levels)) levels[values + 1] else values
+    })
+    variables <- function() {
+      vctrs::new_data_frame(stats::setNames(gbm_columns(estimator, X)$values[used], used))
+    }
+    holds_rows(list(columns = stats::setNames(columns, used), y = recorded[rows]), variables(), y)
+  })
 }
 
 # As `predict()` chooses it, but without a message on every call.

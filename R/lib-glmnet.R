@@ -45,6 +45,7 @@ glmnet_adapter <- function(path, penalty, ...) {
     inputs = adapter_matrix(names, made_up = paste0("V", seq_along(names))),
     outcome = adapter_outcome(read = glmnet_read(path)),
     offset = if (isTRUE(path$offset)) adapter_offset(),
+    trained_on = glmnet_trained_on(path, classes),
     packages = packages,
     native = function(estimator, X, method) {
       slopes <- if (inherits(path, "relaxed")) {
@@ -55,6 +56,43 @@ glmnet_adapter <- function(path, penalty, ...) {
       native_additive(slopes, link = family$link %||% glmnet_link(path))
     }
   )
+}
+
+# A path keeps the deviance of its training rows with no column, and at each penalty.
+glmnet_trained_on <- function(path, classes) {
+  training_check(function(estimator, X, y) {
+    if (NROW(y) != path$nobs || inherits(path, c("coxnet", "mrelnet"))) {
+      return(NA)
+    }
+    y <- outcome_numbers(y, classes)
+    deviance <- function(means) glmnet_deviance(path, y, means, !is.null(classes))
+    null <- if (is.null(classes)) mean(y) else tabulate(y, length(classes))[y] / length(y)
+    last <- length(path$lambda)
+    if (abs(deviance(null) / path$nulldev - 1) > 1e-9 || path$df[last] == 0) {
+      return(NA)
+    }
+    class(path) <- setdiff(class(path), "relaxed")
+    means <- matrix(stats::predict(path, X, s = path$lambda[last], type = "response"), length(y))
+    if (!is.null(classes)) {
+      shares <- if (ncol(means) == 1) cbind(1 - means, means) else means
+      means <- shares[cbind(seq_along(y), y)]
+    }
+    explained <- 1 - deviance(as.vector(means)) / path$nulldev
+    is_rare <- is_continuous(y) || tally_chance(row_keys(means), y) < 1e-5
+    if (abs(explained - path$dev.ratio[last]) < 1e-9 && is_rare) TRUE
+  })
+}
+
+# For classes, `means` are the probabilities of the true ones.
+glmnet_deviance <- function(path, y, means, has_classes) {
+  if (has_classes) {
+    return(-2 * sum(log(means)))
+  }
+  if (inherits(path, "elnet")) {
+    return(sum((y - means)^2))
+  }
+  family <- if (inherits(path, "fishnet")) stats::poisson() else path$family
+  sum(family$dev.resids(y, rep_len(means, length(y)), 1))
 }
 
 # Classes may come as a column of counts for each. Of two, the second is the event.

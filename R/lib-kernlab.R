@@ -36,8 +36,32 @@ pfi_adapter.ksvm <- function(estimator, ...) {
       ksvm_formula_inputs(estimator, colnames(vectors))
     },
     outcome = estimator@terms,
+    trained_on = ksvm_trained_on(classes),
     packages = packages
   )
+}
+
+ksvm_trained_on <- function(classes) {
+  training_check(function(estimator, X, y) {
+    # With several classes there is a machine for each pair, and they share rows.
+    vectors <- estimator@xmatrix
+    vectors <- if (is.list(vectors)) do.call(rbind, vectors) else vectors
+    rows <- unlist(estimator@alphaindex)
+    if (length(rows) != nrow(vectors) || estimator@type %in% c("one-svc", "spoc-svc", "kbb-svc")) {
+      return(NA)
+    }
+    first <- !duplicated(rows)
+    recorded <- as.vector(estimator@ymatrix)
+    y <- outcome_numbers(y, classes)
+    scaling <- estimator@scaling
+    if (!is.null(classes)) {
+      recorded <- match(recorded, sort(unique(recorded)))
+    } else if (!is.null(scaling$y.scale)) {
+      y <- (y - scaling$y.scale[["scaled:center"]]) / scaling$y.scale[["scaled:scale"]]
+    }
+    vectors <- vectors[first, , drop = FALSE]
+    holds_vectors(vectors, recorded[rows[first]], scaling, is.null(estimator@terms), X, y)
+  })
 }
 
 # kernlab keeps no factor levels, but its support vectors name the `dummies`.

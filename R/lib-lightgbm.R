@@ -37,6 +37,7 @@ pfi_adapter.lgb.Booster <- function(estimator, ...) {
     coded = is.null(labels),
     inputs = adapter_matrix(names, made_up = paste0("Column_", seq_along(names) - 1)),
     offset = adapter_offset(needed = had_init_score(estimator)),
+    trained_on = lightgbm_trained_on(header, classes, raw),
     packages = packages,
     native = function(estimator, X, method) {
       native_trees(
@@ -46,6 +47,42 @@ pfi_adapter.lgb.Booster <- function(estimator, ...) {
       )
     }
   )
+}
+
+# `header` ends with the first round of trees. Until it is saved, a booster also holds its outcome.
+lightgbm_trained_on <- function(header, classes, raw) {
+  training_check(function(estimator, X, y) {
+    y <- outcome_numbers(y, classes, first = 0)
+    numbers <- function(key) {
+      lines <- substring(header[startsWith(header, key)], nchar(key) + 1)
+      lapply(strsplit(sub("]", "", lines, fixed = TRUE), " ", fixed = TRUE), as.double)
+    }
+    grew <- function() {
+      trees <- Map(
+        function(value, weight) list(leaf = seq_along(value) - 1, value = value, weight = weight),
+        numbers("leaf_value="),
+        numbers("leaf_weight=")
+      )
+      leaves <- stats::predict(estimator, X, type = "leaf", num_iteration = 1L)
+      grew_trees(trees, leaves, y, 0, !is.null(classes))
+    }
+    recorded <- lightgbm_info(estimator)$label
+    if (!is.null(recorded)) {
+      follows <- function() is.null(classes) && follows_outcome(raw(estimator, X), y)
+      return(holds_outcome(as.vector(recorded), y, follows() || grew()))
+    }
+    if (sum(numbers("leaf_count=")[[1]]) == length(y) && has_first_range(header, X) && grew()) TRUE
+  })
+}
+
+# Whether the first column that has a recorded range spans just that in `X`.
+has_first_range <- function(header, X) {
+  line <- header[match(TRUE, startsWith(header, "feature_infos="))]
+  infos <- strsplit(sub("feature_infos=", "", line, fixed = TRUE), " ", fixed = TRUE)[[1]]
+  position <- match(TRUE, startsWith(infos, "["))
+  limits <- as.double(strsplit(gsub("[][]", "", infos[position]), ":", fixed = TRUE)[[1]])
+  # The library may count a zero that no row has.
+  all(limits == 0 | row_keys(limits) == row_keys(range(column_values(X, position), na.rm = TRUE)))
 }
 
 lightgbm_meaning <- function(objective) {
@@ -86,6 +123,9 @@ lightgbm_inverse <- function(objective, header) {
 
 # Only the training set shows it, and a model holds that only in the session that fitted it.
 had_init_score <- function(estimator) {
-  training <- estimator$.__enclos_env__$private$train_set
-  any(training$.__enclos_env__$private$info$init_score != 0)
+  any(lightgbm_info(estimator)$init_score != 0)
+}
+
+lightgbm_info <- function(estimator) {
+  estimator$.__enclos_env__$private$train_set$.__enclos_env__$private$info
 }

@@ -34,7 +34,7 @@ pfi_adapter.glm <- function(estimator, ...) {
   )
 }
 
-linear_adapter <- function(estimator, ..., has_options, read = NULL) {
+linear_adapter <- function(estimator, ..., has_options, classes = NULL, read = NULL) {
   terms <- stats::terms(estimator)
   offset <- argument_offset(estimator)
   is_plain <- all(vapply(c(term_variables(terms)[-1], offset$expression), is.name, logical(1)))
@@ -48,8 +48,12 @@ linear_adapter <- function(estimator, ..., has_options, read = NULL) {
     ),
     outcome = adapter_outcome(terms, read = read),
     offset = offset,
-    trained_on = function(estimator, X, y) holds_rows(list(columns = estimator[["model"]]), X),
-    parameters = if (class(estimator)[1] %in% c("lm", "glm")) estimator$rank,
+    classes = classes,
+    trained_on = linear_trained_on(classes),
+    # step() leaves an `anova`, and has tried more coefficients than it kept.
+    parameters = if (class(estimator)[1] %in% c("lm", "glm") && is.null(estimator[["anova"]])) {
+      estimator$rank
+    },
     independent = is_plain && !has_options && class(estimator)[1] %in% c("lm", "glm"),
     packages = c(
       if (inherits(estimator, c("rlm", "negbin"))) "MASS",
@@ -57,6 +61,51 @@ linear_adapter <- function(estimator, ..., has_options, read = NULL) {
     ),
     native = linear_native
   )
+}
+
+# This serves mgcv too. `classes` are those of a binomial family.
+linear_trained_on <- function(classes) {
+  training_check(function(estimator, X, y) {
+    frame <- estimator[["model"]]
+    recorded <- linear_outcome(estimator)
+    y <- outcome_numbers(y, classes, first = 0)
+    if (!are_comparable(list(recorded, y))) {
+      return(NA)
+    }
+    if (is.null(frame)) {
+      predict <- linear_predict(type = "response")
+      return(holds_fitted(recorded, y, estimator$fitted.values, predict(estimator, X)))
+    }
+    holds_frame(frame, recorded, X, y)
+  })
+}
+
+linear_outcome <- function(estimator) {
+  one_column(
+    estimator[["y"]] %||%
+      if (!inherits(estimator, "glm")) {
+        estimator[["model"]][[1]] %||%
+          restored_outcome(estimator$fitted.values, estimator$residuals)
+      } else {
+        # A glm's residuals are on the link scale.
+        slope <- estimator$family$mu.eta(estimator$linear.predictors)
+        restored_outcome(estimator$fitted.values, estimator$residuals * slope)
+      }
+  )
+}
+
+# A model `frame` holds the formula's variables, which may be transformed columns of `X`.
+holds_frame <- function(frame, recorded, X, y) {
+  terms <- attr(frame, "terms")
+  expressions <- as.list(attr(terms, "predvars") %||% attr(terms, "variables"))[-1]
+  used <- spread(length(expressions) - 1, 30) + 1
+  plain <- function(values) if (is.null(dim(values))) values else one_column(values)
+  variables <- function() {
+    data <- if (is.data.frame(X)) X else as.data.frame(X)
+    values <- lapply(expressions[used], function(one) plain(eval(one, data, environment(terms))))
+    vctrs::new_data_frame(stats::setNames(values, names(frame)[used]))
+  }
+  holds_rows(list(columns = lapply(.subset(frame, used), plain), y = recorded), variables(), y)
 }
 
 # The offset that a model was given outside its formula, if any.

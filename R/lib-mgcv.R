@@ -40,6 +40,7 @@ pfi_adapter.gam <- function(estimator, ...) {
     inputs = gam_inputs(estimator),
     outcome = gam_outcome(estimator, kind),
     offset = offset,
+    trained_on = linear_trained_on(if (kind$meaning == "probability") kind$classes),
     packages = packages,
     native = gam_native
   )

@@ -18,6 +18,7 @@ pfi_adapter.nnet <- function(estimator, ...) {
       estimator$terms,
       read = if (is_classifier) read_class_counts(classes)
     ),
+    trained_on = nnet_trained_on(raw, classes),
     packages = packages
   )
 }
@@ -27,8 +28,10 @@ pfi_adapter.multinom <- function(estimator, ...) {
   packages <- use_library("nnet")
   classes <- if (length(estimator$lev) > 0) estimator$lev else as.character(estimator$lab)
   has_offset <- length(term_offsets(estimator$terms)) > 0
+  shares <- if (has_offset) multinom_with_offset else adapter_predict(type = "probs", ...)
   new_pfi_adapter(
-    predict_proba = if (has_offset) multinom_with_offset else adapter_predict(type = "probs", ...),
+    predict_proba = shares,
+    trained_on = nnet_trained_on(shares, classes),
     classes = classes,
     inputs = nnet_inputs(estimator),
     outcome = adapter_outcome(estimator$terms, read = read_class_counts(classes)),
@@ -48,4 +51,19 @@ nnet_inputs <- function(estimator) {
     return(adapter_matrix(NULL, estimator$n[1]))
   }
   adapter_formula(estimator$terms, estimator$xlevels, rows = NROW(estimator$fitted.values))
+}
+
+nnet_trained_on <- function(predict, classes) {
+  training_check(function(estimator, X, y) {
+    fitted <- estimator$fitted.values
+    targets <- restored_outcome(unname(fitted), unname(estimator$residuals))
+    recorded <- if (is.null(classes)) {
+      one_column(targets)
+    } else if (ncol(targets) == 1) {
+      round(targets[, 1]) + 1
+    } else {
+      max.col(targets, "first")
+    }
+    holds_fitted(recorded, outcome_numbers(y, classes), fitted, predict(estimator, X))
+  })
 }

@@ -30,8 +30,31 @@ pfi_adapter.randomForest <- function(estimator, ..., cutoff = NULL) {
       values <- lapply(expressions, eval, X, environment(estimator$terms))
       random_forest_trees(estimator, native_columns(values, expressions))
     },
+    trained_on = random_forest_trained_on(predict, is.null(inputs$features)),
     bag = random_forest_bag
   )
+}
+
+random_forest_trained_on <- function(predict, is_unnamed) {
+  training_check(function(estimator, X, y) {
+    classes <- estimator$classes
+    y <- outcome_numbers(y, classes)
+    if (is.null(classes)) {
+      # The library centres the outcome, and adds the mean back.
+      recorded <- one_column(estimator[["y"]])
+      recorded <- restored_outcome(mean(recorded), recorded - mean(recorded))
+      return(holds_outcome(recorded, y, follows_outcome(predict(estimator, X), y)))
+    }
+    forest <- estimator$forest
+    cells <- function(tree) {
+      leaf <- which(forest$nodestatus[, tree] == -1)
+      list(leaf = leaf, class = forest$nodepred[leaf, tree])
+    }
+    leaves <- function() {
+      attr(stats::predict(estimator, if (is_unnamed) unname(X) else X, nodes = TRUE), "nodes")
+    }
+    holds_outcome(as.integer(estimator[["y"]]), y, fills_leaves(leaves(), y, cells))
+  })
 }
 
 # The user's `cutoff`, in the order of `classes`.

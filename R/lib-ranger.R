@@ -46,6 +46,7 @@ pfi_adapter.ranger <- function(estimator, ...) {
       if (has_plain_trees(estimator)) native_check(ranger_trees(forest), length(forest$is.ordered))
     },
     native = ranger_native,
+    trained_on = ranger_trained_on(predict, classes),
     bag = ranger_bag
   )
 }

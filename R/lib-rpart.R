@@ -40,6 +40,7 @@ pfi_adapter.rpart <- function(estimator, ...) {
     offset = if (length(offsets) > 0 && kind != "class") {
       adapter_offset(sum_expression(offsets), environment(terms))
     },
+    trained_on = if (length(offsets) == 0) training_check(rpart_trained_on),
     packages = packages,
     validate = function(estimator) {
       names <- unique(rownames(estimator$splits))
@@ -47,6 +48,21 @@ pfi_adapter.rpart <- function(estimator, ...) {
       native_check(native_trees(tree, "rpart"), length(names))
     },
     native = function(estimator, X, method) rpart_native(estimator, X, method, length(offsets) > 0)
+  )
+}
+
+rpart_trained_on <- function(estimator, X, y) {
+  # A survival tree keeps its times rescaled.
+  if (!estimator$method %in% c("anova", "class", "poisson")) {
+    return(NA)
+  }
+  # With its nodes' numbers for values, a tree predicts each row's leaf.
+  estimator$frame$yval <- seq_along(estimator$frame$yval)
+  holds_fitted(
+    one_column(estimator[["y"]]),
+    outcome_numbers(y, attr(estimator, "ylevels")),
+    estimator$where,
+    stats::predict(estimator, X, type = "vector")
   )
 }
 

@@ -46,6 +46,18 @@ survival_adapter <- function(estimator, ...) {
       with_surv(terms),
       strata = if (length(strata) > 0) as.call(c(quote(strata), strata))
     ),
+    trained_on = training_check(survival_trained_on),
     packages = packages
   )
+}
+
+survival_trained_on <- function(estimator, X, y) {
+  predict <- function() {
+    if (inherits(estimator, "coxph")) {
+      stats::predict(estimator, X, type = "lp", reference = "sample")
+    } else {
+      stats::predict(estimator, X, type = "lp")
+    }
+  }
+  holds_fitted(one_column(estimator[["y"]]), one_column(y), estimator$linear.predictors, predict())
 }

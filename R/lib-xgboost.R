@@ -35,10 +35,43 @@ pfi_adapter.xgb.Booster <- function(estimator, ...) {
     coded = is.null(labels),
     inputs = xgboost_inputs(estimator, booster, as.integer(parameters$num_feature)),
     offset = adapter_offset(needed = !is.null(attr(estimator, "call")$base_margin)),
+    trained_on = xgboost_trained_on(learner, classes, margin),
     packages = packages,
     precision = "single",
     native = function(estimator, X, method) xgboost_trees(estimator, link)
   )
+}
+
+# A booster starts from the mean outcome, and its trees keep the weight of each leaf.
+xgboost_trained_on <- function(learner, classes, margin) {
+  training_check(function(estimator, X, y) {
+    y <- outcome_numbers(y, classes, first = 0)
+    start <- learner$learner_model_param$base_score
+    start <- as.double(strsplit(gsub("[][]", "", start), ",", fixed = TRUE)[[1]])
+    expected <- if (length(start) > 1) log(tabulate(y + 1, length(start))) else mean(y)
+    gap <- start - expected
+    if (max(abs(if (length(start) > 1) gap - mean(gap) else gap)) > 1e-4 * max(1, abs(start))) {
+      return(NA)
+    }
+    # A tree that drew a sample of the rows shows no more than this.
+    if (is.null(classes) && same_mean(start, y, 2e-7) && abs(start) < 10 * stats::sd(y)) {
+      if (follows_outcome(margin(estimator, X), y)) {
+        return(TRUE)
+      }
+    }
+    first <- xgboost::xgb.slice.Booster(estimator, 1, 1)
+    lines <- xgboost::xgb.dump(first, with_stats = TRUE)
+    trees <- lapply(split(lines, cumsum(startsWith(lines, "booster"))), function(lines) {
+      utils::strcapture(
+        "([0-9]+):leaf=(.*),cover=(.*)",
+        grep(":leaf=", lines, fixed = TRUE, value = TRUE),
+        data.frame(leaf = 0, value = 0, weight = 0)
+      )
+    })
+    leaves <- booster_predict(predleaf = TRUE)(first, X)
+    penalty <- as.double(learner$gradient_booster$tree_train_param$lambda)
+    if (grew_trees(trees, leaves, y, penalty, !is.null(classes))) TRUE
+  })
 }
 
 xgboost_trees <- function(estimator, link = NULL) {

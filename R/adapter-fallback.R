@@ -64,8 +64,25 @@ function_adapter <- function(method, estimator, options) {
     },
     offset = if ("offset" %in% names(formals(args(method)))) adapter_offset(needed = FALSE),
     classes = own$classes,
+    trained_on = if (!is.null(own$trained_on)) method_trained_on(own),
     precision = own$precision %||% "double",
     packages = own$packages,
     attached = own$attached
   )
+}
+
+# A `method` gets all of `X`, and may transform it first. So the model's `own` record can show
+# that these are its rows, but not that they are new.
+method_trained_on <- function(own) {
+  inputs <- own$inputs
+  columns <- function(X) {
+    names <- union(inputs$features, inputs$required)
+    if (length(names) > 0) {
+      X <- take_columns(X, match(names, column_names(X)))
+    }
+    if (inputs$container == "matrix" && is.data.frame(X)) numeric_matrix(X) else X
+  }
+  training_check(function(estimator, X, y) {
+    if (isTRUE(own$trained_on(estimator, columns(X), y))) TRUE
+  })
 }

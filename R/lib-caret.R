@@ -28,8 +28,30 @@ pfi_adapter.train <- function(estimator, ...) {
     probability_hint = "Train with `trainControl(classProbs = TRUE)`.",
     inputs = caret_inputs(estimator),
     outcome = caret_outcome(estimator),
+    trained_on = if (!is.null(estimator$trainingData)) training_check(caret_trained_on),
+    # Other methods may have chosen the linear model's columns.
+    parameters = if (estimator$method %in% c("lm", "glm") && is.null(caret_obstacle(estimator))) {
+      estimator$finalModel$rank
+    },
     packages = c("caret", estimator$modelInfo$library)
   )
+}
+
+# caret keeps the rows as they were given, so a transformed outcome is not among them.
+caret_trained_on <- function(estimator, X, y) {
+  data <- estimator$trainingData
+  recipe <- estimator$recipe
+  recorded <- if (!is.null(recipe)) {
+    bake <- recipe_transform(recipe, bakes_outcome = TRUE)$transform %||% function(y, X) y
+    bake(data[[recipe_columns(recipe, "outcome")]], data)
+  } else if (is.call(response_of(estimator$terms))) {
+    name <- all.vars(response_of(estimator$terms))
+    columns <- stats::setNames(list(data[[".outcome"]]), name[1])
+    eval(response_of(estimator$terms), c(frame_columns(data), columns), baseenv())
+  } else {
+    data[[".outcome"]]
+  }
+  if (are_comparable(list(recorded, y))) holds_rows(row_record(data, recorded), X, y)
 }
 
 # With a recipe, caret ignores the bounds.

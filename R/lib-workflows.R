@@ -16,6 +16,7 @@ pfi_adapter.workflow <- function(estimator, ..., s = NULL, penalty = s) {
     penalty,
     inputs = workflow_inputs(blueprint, if (!is.null(formula)) parsnip_inputs(fit, inner)),
     outcome = fitted_workflow_outcome(estimator, formula, parsnip_outcome(fit, inner)),
+    trained_on = if (!is.call(response_of(formula))) workflow_trained_on(estimator),
     cutoffs = post$cutoffs,
     own_rule = !is.null(post$obstacle),
     before = function(X) hardhat::forge(X, blueprint)$predictors,
@@ -24,6 +25,30 @@ pfi_adapter.workflow <- function(estimator, ..., s = NULL, penalty = s) {
       formula_obstacle(blueprint$terms$predictors),
     packages = c("workflows", generics::required_pkgs(estimator))
   )
+}
+
+# A workflow keeps its processed rows, unless they were trimmed away.
+workflow_trained_on <- function(workflow) {
+  if (NROW(workflows::extract_mold(workflow)$outcomes) == 0) {
+    return(NULL)
+  }
+  training_check(function(estimator, X, y) {
+    mold <- workflows::extract_mold(estimator)
+    recorded <- one_column(mold$outcomes[[ncol(mold$outcomes)]])
+    y <- one_column(y)
+    holds <- function() {
+      processed <- hardhat::forge(X, mold$blueprint)$predictors
+      holds_rows(row_record(mold$predictors, recorded), processed, y)
+    }
+    # A recipe may have dropped or added rows.
+    given <- mold$blueprint$recipe$tr_info$nrows
+    is_resampled <- isTRUE(given == length(y) && given != length(recorded))
+    if (!is_resampled) {
+      holds_outcome(recorded, y, holds())
+    } else if (isTRUE(holds())) {
+      TRUE
+    }
+  })
 }
 
 # What a postprocessor does: `cutoffs` if it only sets a threshold, and otherwise an `obstacle`.

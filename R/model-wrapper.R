@@ -3,7 +3,7 @@
 #' A wrapper such as a workflow keeps a fitted model behind some preprocessing.
 #' `wrap_adapter()` is [new_pfi_adapter()] for such a class. It adds what the inner
 #' model's adapter knows: the meaning of its predictions, its decision values, its
-#' offset and its native form.
+#' offset, its training rows and its native form.
 #'
 #' Few wrappers pass an offset on when they predict. So where there is one, pfi
 #' calls the inner model on the processed data itself.
@@ -54,7 +54,9 @@ wrap_adapter <- function(
   offset = NULL,
   classes = NULL,
   cutoffs = NULL,
-  probability_hint = NULL
+  probability_hint = NULL,
+  trained_on = NULL,
+  parameters = if (is.null(obstacle) && !own_rule) inner$adapter$parameters
 ) {
   check_optional(
     list(inner = inner),
@@ -102,6 +104,8 @@ wrap_adapter <- function(
     classes = classes,
     probability_hint = probability_hint %||% own$probability_hint,
     precision = own$precision %||% "double",
+    trained_on = trained_on %||% if (!is.null(own$trained_on)) inner_trained_on(wrapped),
+    parameters = parameters,
     validate = if (!is.null(own$validate)) function(estimator) own$validate(inner$estimator),
     native = if (!is.null(own)) wrapped_native(wrapped, own_rule, obstacle)
   )
@@ -119,6 +123,21 @@ inner_model <- function(estimator) {
 inner_labels <- function(own, classes, inner_classes) {
   labels <- if (isTRUE(own$coded)) inner_classes else own$classes
   if (length(labels) == length(own$classes) && setequal(labels, classes)) labels
+}
+
+# `X` is processed only if the inner model asks for it.
+inner_trained_on <- function(wrapped) {
+  own <- wrapped$inner$adapter
+  training_check(function(estimator, X, y) {
+    if (own$coded && !is.null(wrapped$classes)) {
+      y <- factor(own$classes, own$classes)[class_positions(y, wrapped$classes)]
+    }
+    own$trained_on(
+      wrapped$inner$estimator,
+      model_table(inner_view(wrapped, X, NULL)$view, own$inputs$container),
+      y
+    )
+  })
 }
 
 wrapped_native <- function(wrapped, own_rule, obstacle) {

@@ -64,7 +64,7 @@ holds_keys <- function(seen, scored, has_outcome) {
   chance <- stats::qbeta(0.999, twins + 1, nrow(seen) - twins)
   found <- sum(vctrs::vec_in(vctrs::vec_unique(probes), seen))
   if (is_beyond_chance(found, nrow(probes), chance)) {
-    return(if (has_outcome && has_new_outcome(seen, probes)) NA else TRUE)
+    return(if (has_outcome && is_recombined(seen, probes)) NA else TRUE)
   }
   if (nrow(seen) == nrow(scored) && identical(vctrs::vec_sort(seen), vctrs::vec_sort(scored))) {
     is_distinct <- twins == 0 && ncol(seen) > 1 && nrow(seen) >= 5
@@ -81,15 +81,16 @@ is_beyond_chance <- function(count, total, chance) {
 
 is_continuous <- function(values) vctrs::vec_unique_count(values) > length(values) / 2
 
-# On the same design, a new outcome of few values repeats many of the old rows, but not all.
-has_new_outcome <- function(seen, probes) {
-  if (ncol(seen) == 1 || mean(vctrs::vec_duplicate_detect(seen[[1]])) < 0.2) {
-    return(FALSE)
+# New rows may share a part with the record: the design, or an outcome of ranks. If the other part
+# has few values, they repeat many of the old rows, but not all.
+is_recombined <- function(seen, probes) {
+  twins <- function(part) mean(vctrs::vec_duplicate_detect(seen[part]))
+  shares <- function(part) {
+    known <- vctrs::vec_in(probes[part], seen[part])
+    changed <- sum(known & !vctrs::vec_in(probes, seen))
+    changed > 0 && (all(known) || is_beyond_chance(changed, nrow(probes), twins(part)))
   }
-  in_design <- vctrs::vec_in(probes[-1], seen[-1])
-  changed <- sum(in_design & !vctrs::vec_in(probes, seen))
-  chance <- mean(vctrs::vec_duplicate_detect(seen[-1]))
-  changed > 0 && (all(in_design) || is_beyond_chance(changed, nrow(probes), chance))
+  ncol(seen) > 1 && ((twins(1) >= 0.2 && shares(-1)) || (twins(-1) >= 0.2 && shares(1)))
 }
 
 # The most that the chance can be of new rows filling the `cells` just so. A stratified split gets

@@ -4,12 +4,11 @@ ranger_trained_on <- function(predict, classes) {
     if (NROW(y) != estimator$num.samples) {
       return(NA)
     }
-    y <- outcome_numbers(y, classes)
     forest <- estimator$forest
     if (estimator$treetype == "Survival") {
-      times <- forest$unique.death.times
-      return(if (all(times %in% y) && any(times != round(times, 2)) && length(times) >= 10) TRUE)
+      return(if (has_death_times(forest, y, rowSums(predict(estimator, X)$chf))) TRUE)
     }
+    y <- outcome_numbers(y, classes)
     error <- ranger_error(estimator, y, classes)
     in_order <- is_near(error, estimator$prediction.error)
     fills <- function(y) {
@@ -78,4 +77,15 @@ ranger_cells <- function(estimator, tree, classes) {
   shares <- matrix(unlist(forest$terminal.class.counts[[tree]][leaf]), length(codes))
   held <- which(shares > 0, arr.ind = TRUE)
   list(leaf = leaf[held[, 2]], class = match(forest$class.values, codes)[held[, 1]])
+}
+
+# New rows would lack some of the rare times, and their `risk` is evaluated only if they do not.
+has_death_times <- function(forest, y, risk) {
+  times <- row_keys(one_column(y))
+  counts <- tabulate(
+    match(times, row_keys(forest$unique.death.times)),
+    length(forest$unique.death.times)
+  )
+  died <- unclass(y)[, 2] == 1
+  all(counts > 0) && sum(counts == 1) >= 20 && follows_outcome(-risk[died], times[died])
 }

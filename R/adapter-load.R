@@ -51,6 +51,25 @@
 #' and character or ordered columns in randomForest, for levels. The printed result
 #' then says what was assumed. [fit()] on the training data records them.
 #'
+#' @section Training rows:
+#' A test on a model's training rows would find pure noise significant. So where the
+#' fit shows that these are the rows scored, the result says so and has no p-values.
+#' It has intervals only for `lm` and `glm` with five rows to a coefficient.
+#'
+#' | Model | Its training rows are recognised |
+#' |---|---|
+#' | `lm`, `glm`, mgcv, gbm, e1071, kernlab, caret | In any order, in part, or among new rows |
+#' | rpart, nnet, survival, randomForest, workflows | In any order; in part if `y` is continuous |
+#' | lightgbm | The same, until it is saved; then only as a whole |
+#' | ranger, glmnet, xgboost | Only as a whole, in any order |
+#' | parsnip, mlr3, a `method` function | As for the model inside |
+#'
+#' Rows are missed where new ones could match the record as well, as with few rows,
+#' discrete columns, or small trees on sorted classes. They may also be missed if a
+#' fit was trimmed, if glmnet or xgboost had weights or an offset, or if boosting
+#' drew samples of the rows. An unknown class shows nothing. [fit()] on the training
+#' data records them for any model.
+#'
 #' @param estimator A fitted model. For `model_options()`, also a learner.
 #' @param ... Named options. `s` is glmnet's penalty, in a wrapper too, `n_trees`
 #'   gbm's number of trees, and `cutoff` randomForest's. Any other goes to the

@@ -79,6 +79,27 @@ and character or ordered columns in randomForest, for levels. The printed result
 then says what was assumed. \code{\link[=fit]{fit()}} on the training data records them.
 }
 
+\section{Training rows}{
+
+A test on a model's training rows would find pure noise significant. So where the
+fit shows that these are the rows scored, the result says so and has no p-values.
+It has intervals only for \code{lm} and \code{glm} with five rows to a coefficient.\tabular{ll}{
+   Model \tab Its training rows are recognised \cr
+   \code{lm}, \code{glm}, mgcv, gbm, e1071, kernlab, caret \tab In any order, in part, or among new rows \cr
+   rpart, nnet, survival, randomForest, workflows \tab In any order; in part if \code{y} is continuous \cr
+   lightgbm \tab The same, until it is saved; then only as a whole \cr
+   ranger, glmnet, xgboost \tab Only as a whole, in any order \cr
+   parsnip, mlr3, a \code{method} function \tab As for the model inside \cr
+}
+
+
+Rows are missed where new ones could match the record as well, as with few rows,
+discrete columns, or small trees on sorted classes. They may also be missed if a
+fit was trimmed, if glmnet or xgboost had weights or an offset, or if boosting
+drew samples of the rows. An unknown class shows nothing. \code{\link[=fit]{fit()}} on the training
+data records them for any model.
+}
+
 \examples{
 \dontshow{if (requireNamespace("glmnet", quietly = TRUE)) withAutoprint(\{ # examplesIf}
 path <- glmnet::glmnet(mtcars[c("wt", "hp", "qsec")], mtcars$mpg)

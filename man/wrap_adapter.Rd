@@ -19,7 +19,9 @@ wrap_adapter(
   offset = NULL,
   classes = NULL,
   cutoffs = NULL,
-  probability_hint = NULL
+  probability_hint = NULL,
+  trained_on = NULL,
+  parameters = if (is.null(obstacle) && !own_rule) inner$adapter$parameters
 )
 
 inner_model(estimator)
@@ -59,6 +61,12 @@ cutoff is largest is the model's choice.}
 
 \item{probability_hint}{A sentence on how to fit the model so that it has probabilities.}
 
+\item{trained_on}{\verb{function(estimator, X, y)}, which says whether the model's own record
+shows that it was trained on these rows: \code{TRUE}, \code{FALSE}, or \code{NA} if it cannot tell.}
+
+\item{parameters}{The number of coefficients, for a model that is fitted by plain least
+squares or likelihood. With few, intervals hold on its training rows too.}
+
 \item{estimator}{The inner model, or \code{\link[=model_options]{model_options()}} of it.}
 }
 \value{
@@ -69,7 +77,7 @@ if pfi does not know the model. \code{wrap_adapter()} returns an adapter.
 A wrapper such as a workflow keeps a fitted model behind some preprocessing.
 \code{wrap_adapter()} is \code{\link[=new_pfi_adapter]{new_pfi_adapter()}} for such a class. It adds what the inner
 model's adapter knows: the meaning of its predictions, its decision values, its
-offset and its native form.
+offset, its training rows and its native form.
 }
 \details{
 Few wrappers pass an offset on when they predict. So where there is one, pfi

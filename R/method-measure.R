@@ -64,7 +64,7 @@ problem_measurement <- function(object, problem, plan, groups, inputs, parts, ..
     plan,
     target_classes(problem$scorings[[1]]$target),
     if (plan$needs_references && !problem$on_training) {
-      problem_evidence(problem, inputs, groups, part_references(parts, all$slots))
+      problem_evidence(problem, inputs, groups, part_references(parts, all$slots), plan$n_permutations == 0)
     },
     method = object$name,
     assumptions = problem$assumptions,

@@ -11,12 +11,13 @@ new_evidence <- function(columns, sources, groups, given, trials, obstacle = NUL
 
 # The evidence for a `problem`, whose view has the columns to adjust for at positions `inputs`.
 # `references` holds, for each scoring and group, a prediction that does not read the group.
-problem_evidence <- function(problem, inputs, groups, references) {
+# `is_refit` says that those come from other fits.
+problem_evidence <- function(problem, inputs, groups, references, is_refit) {
   view <- problem$view
   strata <- problem$sample$strata
   by_scoring <- Map(
     function(scoring, references) {
-      lapply(scoring$losses, new_trial, scoring$target, scoring$baseline, references)
+      lapply(scoring$losses, new_trial, scoring$target, scoring$baseline, references, is_refit)
     },
     problem$scorings,
     references
@@ -38,7 +39,7 @@ problem_evidence <- function(problem, inputs, groups, references) {
 
 # A loss's `outcome`, `prediction` and `references` as matrices of one shape, and their `scale`;
 # NULL if they have none.
-new_trial <- function(loss, target, baseline, references) {
+new_trial <- function(loss, target, baseline, references, is_refit) {
   rows <- length(loss$truth)
   classes <- length(target$classes)
   indicators <- function(codes, width) outer(codes, classes - rev(seq_len(width)), "==") + 0
@@ -61,6 +62,7 @@ new_trial <- function(loss, target, baseline, references) {
   list(
     scale = switch(target$meaning, probability = "logit", quantile = "quantile", "plain"),
     outcome = if (classes > 0) indicators(loss$truth, length(outputs)) else cbind(loss$truth),
+    is_refit = is_refit,
     prediction = shaped(baseline),
     references = lapply(references, shaped)
   )
@@ -111,6 +113,7 @@ pool_evidence <- function(all, names, X, rows, strata) {
     })
     list(
       scale = all[[1]]$trials[[loss]]$scale,
+      is_refit = all[[1]]$trials[[loss]]$is_refit,
       outcome = stacked(function(fold) fold$trials[[loss]]$outcome),
       prediction = stacked(function(fold) fold$trials[[loss]]$prediction),
       references = unname(do.call(Map, c(list(rbind), references)))

@@ -1,7 +1,6 @@
 //! Sums, `exp` and `ln` without branches or library calls, so that loops over them vectorise.
 
 use crate::simd::vectorized;
-use std::array::from_fn;
 use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E};
 
 const LANES: usize = 8;
@@ -25,32 +24,33 @@ pub fn sum(values: &[f64]) -> f64 {
     lanes.iter().sum::<f64>() + tail
 }
 
-/// The sums over the rows of what `values` makes of each row of `columns`, in a fixed order.
+/// `std::array::from_fn`, which is not always inlined and then misses the wider vectors.
 #[inline(always)]
-pub fn lane_sums<const IN: usize, const OUT: usize>(
-    columns: [&[f64]; IN],
-    values: impl Fn([f64; IN]) -> [f64; OUT],
-) -> [f64; OUT] {
-    const WIDTH: usize = 2 * LANES;
-    let (rows, mut lanes) = (columns[0].len(), [[0.0; WIDTH]; OUT]);
-    for start in (0..rows / WIDTH).map(|chunk| chunk * WIDTH) {
-        let chunks: [&[f64]; IN] = from_fn(|column| &columns[column][start..start + WIDTH]);
-        for (output, lanes) in lanes.iter_mut().enumerate() {
-            *lanes = from_fn(|lane| lanes[lane] + values(from_fn(|at| chunks[at][lane]))[output]);
-        }
+pub fn array<T: Copy + Default, const N: usize>(value: impl Fn(usize) -> T) -> [T; N] {
+    let mut values = [T::default(); N];
+    for (position, slot) in values.iter_mut().enumerate() {
+        *slot = value(position);
     }
-    let tail = |output: usize| {
-        (rows - rows % WIDTH..rows)
-            .map(|row| values(from_fn(|at| columns[at][row]))[output])
-            .sum::<f64>()
-    };
-    from_fn(|output| sum(&lanes[output]) + tail(output))
+    values
+}
+
+/// The sum of what `value` makes of each row of `columns`, in a fixed order.
+#[inline(always)]
+pub fn sum_rows<const N: usize>(columns: [&[f64]; N], value: impl Fn([f64; N]) -> f64) -> f64 {
+    const WIDTH: usize = 2 * LANES;
+    let (rows, mut lanes) = (columns[0].len(), [0.0; WIDTH]);
+    for start in (0..rows / WIDTH).map(|chunk| chunk * WIDTH) {
+        let chunks: [&[f64]; N] = array(|column| &columns[column][start..start + WIDTH]);
+        lanes = array(|lane| lanes[lane] + value(array(|column| chunks[column][lane])));
+    }
+    let tail = (rows - rows % WIDTH..rows).map(|row| value(array(|column| columns[column][row])));
+    sum(&lanes) + tail.sum::<f64>()
 }
 
 pub fn dot(left: &[f64], right: &[f64]) -> f64 {
     vectorized(
         #[inline(always)]
-        || lane_sums([left, right], |[left, right]| [left * right])[0],
+        || sum_rows([left, right], |[left, right]| left * right),
     )
 }
 

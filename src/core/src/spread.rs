@@ -1,6 +1,6 @@
 //! The sampling error of a mean, and the shape that its interval has to allow for.
 
-use crate::math::{mean, standard_error};
+use crate::math::{mean, standard_error, sum_rows};
 
 /// The independent units of a sample.
 #[derive(Clone)]
@@ -58,10 +58,9 @@ impl Spread {
             return Self { std_error, ..Self::UNKNOWN };
         }
         let scale = 1.0 / (std_error * (count - 1.0).sqrt());
-        let [cubes, fourths] = crate::math::lane_sums([values], |[value]| {
-            let z = (value - centre) * scale;
-            [z * z * z, z * z * z * z]
-        });
+        let z = |value: f64| (value - centre) * scale;
+        let cubes = sum_rows([values], |[value]| z(value) * z(value) * z(value));
+        let fourths = sum_rows([values], |[value]| (z(value) * z(value)).powi(2));
         Self { std_error, skewness: cubes / count, kurtosis: fourths / count }
     }
 }

@@ -5,12 +5,12 @@
 //! trusts neither the model, nor the sampler, nor the refit. See docs/statistics.md.
 
 use super::regression::{Regression, fit_as_needed};
-use super::screen::{Screen, standardised, strongest};
+use super::screen::{Evidence, Screen, standardised, strongest};
 use super::selection::Projection;
 use super::terms::{self, Input, Term};
 use super::{Design, refinement::MOST_INPUTS};
 use crate::Result;
-use crate::math::ln;
+use crate::math::{add_scaled, ln};
 use crate::pairs::even_runs;
 use crate::runtime::Progress;
 use crate::spread::Clusters;
@@ -48,6 +48,8 @@ pub struct Trial<'a> {
     pub prediction: &'a [f64],
     /// By group: a prediction that does not read it.
     pub references: Vec<&'a [f64]>,
+    /// Whether those come from other fits, and so also differ in how they read the other columns.
+    pub is_refit: bool,
 }
 
 pub struct Sample<'a> {
@@ -209,7 +211,14 @@ impl Block<'_, '_> {
         let weights = &self.sample.weights[self.rows.clone()];
         let (targets, references, size) = self.targets(trial, group);
         let mut projection = Projection::new(weights, targets);
-        self.adjust(&mut projection, &references, others);
+        let inputs = self.start(&mut projection, &references, others);
+        let candidates = self.candidates(&projection, &inputs, &references, others);
+        let count = MOST_SELECTED.min(self.rows.len() / 10);
+        projection.select(candidates.clone(), count);
+        if trial.is_refit {
+            self.keep_own_part(&mut projection, &inputs, others.group, count);
+            projection.select(candidates, count / 2);
+        }
         let is_left = |pair: &&[Vec<f64>]| projection.squares(&pair[1]).sqrt() > ROUNDING * size;
         let pairs: Vec<_> = projection.residuals.chunks(2).filter(is_left).collect();
         let units: Vec<usize> = self.rows.clone().map(|row| self.sample.clusters.of(row)).collect();
@@ -230,13 +239,18 @@ impl Block<'_, '_> {
         }
     }
 
-    /// Takes out of the targets whatever the columns outside the group explain.
-    fn adjust(&self, projection: &mut Projection, references: &[Vec<f64>], others: &Others) {
+    /// Adds the terms that are always in the basis, and returns the inputs among them.
+    fn start(
+        &self,
+        projection: &mut Projection,
+        references: &[Vec<f64>],
+        others: &Others,
+    ) -> Vec<Input<'_>> {
         for values in references.iter().chain(&others.estimates) {
             projection.add(Term::Plain(values));
         }
         let evidence = self.screen.evidence(&projection.residuals, others.group);
-        let mut scores: Vec<f64> = evidence.iter().map(|one| one.mean + one.spread).collect();
+        let mut scores: Vec<f64> = evidence.iter().map(Evidence::total).collect();
         others.inputs.iter().for_each(|&term| scores[term] = f64::MAX);
         let inputs: Vec<Input> = strongest(&scores, MOST_INPUTS)
             .into_iter()
@@ -245,8 +259,19 @@ impl Block<'_, '_> {
         for input in &inputs {
             projection.add(Term::Plain(input.values));
         }
-        let means: Vec<f64> = evidence.iter().map(|one| one.mean).collect();
-        let straight = strongest(&means, MOST_STRAIGHT_CANDIDATES);
+        inputs
+    }
+
+    fn candidates<'t>(
+        &'t self,
+        projection: &Projection,
+        inputs: &[Input<'t>],
+        references: &'t [Vec<f64>],
+        others: &'t Others,
+    ) -> Vec<Term<'t>> {
+        let evidence = self.screen.evidence(&projection.residuals, others.group);
+        let slopes: Vec<f64> = evidence.iter().map(|one| one.straight).collect();
+        let straight = strongest(&slopes, MOST_STRAIGHT_CANDIDATES);
         let mut candidates: Vec<Term> =
             straight.into_iter().map(|term| Term::Plain(self.screen.term(term))).collect();
         let bent = [references, &others.estimates]
@@ -257,6 +282,39 @@ impl Block<'_, '_> {
         for (first, second) in terms::pairs(inputs.len()) {
             candidates.extend(terms::interactions(inputs[first], inputs[second]));
         }
-        projection.select(candidates, MOST_SELECTED.min(self.rows.len() / 10));
+        candidates
+    }
+
+    /// Reduces each change in prediction to the part that the group's own terms explain. Two fits
+    /// of a flexible learner differ in countless ways that no basis could adjust for, and the
+    /// better one's differences covary with the outcome.
+    fn keep_own_part(
+        &self,
+        projection: &mut Projection,
+        inputs: &[Input],
+        group: &[usize],
+        count: usize,
+    ) {
+        let mut rest =
+            projection.extended(projection.residuals.iter().skip(1).step_by(2).cloned().collect());
+        let own = group.iter().flat_map(|&column| self.design.linear[column].clone());
+        let own: Vec<Input> = own.map(|term| self.screen.input(term)).collect();
+        for input in own.iter().take(MOST_ESTIMATES) {
+            rest.add(Term::Plain(input.values));
+        }
+        let mut candidates: Vec<Term> = own.iter().map(|input| Term::Plain(input.values)).collect();
+        for &input in own.iter().take(MOST_ESTIMATES) {
+            candidates.extend(terms::curves(input));
+            candidates.extend(inputs.iter().map(|other| Term::Product(input.values, other.values)));
+        }
+        let few = &own[..own.len().min(MOST_INPUTS)];
+        candidates
+            .extend(terms::pairs(few.len()).flat_map(|(a, b)| terms::interactions(few[a], few[b])));
+        rest.select(candidates, count);
+        for (change, rest) in
+            projection.residuals.iter_mut().skip(1).step_by(2).zip(&rest.residuals)
+        {
+            add_scaled(change, -1.0, rest);
+        }
     }
 }

@@ -4,9 +4,9 @@
 //! hinges and steps alike. Training takes a fixed number of small batches, so its cost does not
 //! grow with the rows. Single precision is ample, and puts all units in one vector.
 
-use crate::math::exp;
+use crate::math::{array, exp};
 use crate::simd::vectorized;
-use std::array::from_fn;
+use std::hint::black_box;
 
 const UNITS: usize = 16;
 const BATCH_ROWS: usize = 32;
@@ -18,6 +18,13 @@ const PRIOR_PRECISION: f32 = 0.25;
 const REACH: f32 = 5.0;
 
 type Units = [f32; UNITS];
+
+/// In a loop over weights, keeps the units as the lanes of a vector. The compiler would otherwise
+/// vectorise that loop instead, with gathers, at a fifth of the speed.
+#[inline(always)]
+fn keep_lanes() {
+    black_box(());
+}
 
 #[derive(Clone, Copy)]
 pub enum Aim {
@@ -63,7 +70,7 @@ struct Pass {
 impl Network {
     /// The networks whose weights `stored` holds, one after the other.
     pub fn load(stored: &[f64], rows: &Rows) -> Vec<Self> {
-        let units = |weights: &[f64]| from_fn(|unit| weights[unit] as f32);
+        let units = |weights: &[f64]| array(|unit| weights[unit] as f32);
         let network = |weights: &[f64]| Self(weights.chunks(UNITS).map(units).collect());
         stored.chunks_exact((2 * rows.width + 1) * UNITS).map(network).collect()
     }
@@ -76,15 +83,16 @@ impl Network {
     fn pass(&self, inputs: &[f32]) -> Pass {
         let (mut gate, mut value) = ([0.0f32; UNITS], [0.0f32; UNITS]);
         for (weights, input) in self.0.chunks_exact(2).zip(inputs) {
-            gate = from_fn(|unit| gate[unit] + weights[0][unit] * input);
-            value = from_fn(|unit| value[unit] + weights[1][unit] * input);
+            keep_lanes();
+            gate = array(|unit| gate[unit] + weights[0][unit] * input);
+            value = array(|unit| value[unit] + weights[1][unit] * input);
         }
-        let damping: Units = from_fn(|unit| 1.0 / (1.0 + gate[unit] * gate[unit]).sqrt());
-        let gate: Units = from_fn(|unit| gate[unit] * damping[unit]);
+        let damping: Units = array(|unit| 1.0 / (1.0 + gate[unit] * gate[unit]).sqrt());
+        let gate: Units = array(|unit| gate[unit] * damping[unit]);
         let last = &self.0[2 * inputs.len()];
-        let parts: Units = from_fn(|unit| gate[unit] * value[unit] * last[unit]);
-        let halves: [f32; UNITS / 2] = from_fn(|unit| parts[unit] + parts[unit + UNITS / 2]);
-        let gate_slope = from_fn(|unit| damping[unit] * damping[unit] * damping[unit]);
+        let parts: Units = array(|unit| gate[unit] * value[unit] * last[unit]);
+        let halves: [f32; UNITS / 2] = array(|unit| parts[unit] + parts[unit + UNITS / 2]);
+        let gate_slope = array(|unit| damping[unit] * damping[unit] * damping[unit]);
         Pass { gate, gate_slope, value, output: halves.iter().sum() }
     }
 
@@ -110,7 +118,7 @@ impl Network {
             (place - 0.5) as f32 * if weight / UNITS + 1 == size { 0.2 } else { 1.0 }
         };
         let mut network =
-            Self((0..size).map(|at| from_fn(|unit| start(at * UNITS + unit))).collect());
+            Self((0..size).map(|at| array(|unit| start(at * UNITS + unit))).collect());
         let mut moments = vec![[[0.0; UNITS]; 2]; size];
         let mut gradient = vec![[0.0; UNITS]; size];
         let decay = PRIOR_PRECISION / chosen.len() as f32;
@@ -127,11 +135,12 @@ impl Network {
                     for ((weights, gradient), [first, second]) in
                         network.0.iter_mut().zip(&mut gradient).zip(&mut moments)
                     {
+                        keep_lanes();
                         let slope: Units =
-                            from_fn(|at| gradient[at] / BATCH_ROWS as f32 + decay * weights[at]);
-                        *first = from_fn(|at| 0.9 * first[at] + 0.1 * slope[at]);
-                        *second = from_fn(|at| 0.99 * second[at] + 0.01 * slope[at] * slope[at]);
-                        *weights = from_fn(|at| {
+                            array(|at| gradient[at] / BATCH_ROWS as f32 + decay * weights[at]);
+                        *first = array(|at| 0.9 * first[at] + 0.1 * slope[at]);
+                        *second = array(|at| 0.99 * second[at] + 0.01 * slope[at] * slope[at]);
+                        *weights = array(|at| {
                             let weight =
                                 weights[at] - rate * first[at] / (second[at].sqrt() + 1e-6);
                             // A unit that dies would otherwise sink into slow subnormal numbers.
@@ -153,13 +162,14 @@ impl Network {
             Aim::LogMean => 1.0 - (target * exp(-f64::from(output.clamp(-20.0, 20.0)))) as f32,
         };
         let (error, last) = (error.clamp(-REACH, REACH), 2 * inputs.len());
-        let pulled: Units = from_fn(|unit| error * self.0[last][unit]);
-        let on_gate: Units = from_fn(|unit| pulled[unit] * value[unit] * gate_slope[unit]);
-        let on_value: Units = from_fn(|unit| pulled[unit] * gate[unit]);
+        let pulled: Units = array(|unit| error * self.0[last][unit]);
+        let on_gate: Units = array(|unit| pulled[unit] * value[unit] * gate_slope[unit]);
+        let on_value: Units = array(|unit| pulled[unit] * gate[unit]);
         for (sums, input) in gradient.chunks_exact_mut(2).zip(inputs) {
-            sums[0] = from_fn(|unit| sums[0][unit] + on_gate[unit] * input);
-            sums[1] = from_fn(|unit| sums[1][unit] + on_value[unit] * input);
+            keep_lanes();
+            sums[0] = array(|unit| sums[0][unit] + on_gate[unit] * input);
+            sums[1] = array(|unit| sums[1][unit] + on_value[unit] * input);
         }
-        gradient[last] = from_fn(|unit| gradient[last][unit] + error * gate[unit] * value[unit]);
+        gradient[last] = array(|unit| gradient[last][unit] + error * gate[unit] * value[unit]);
     }
 }

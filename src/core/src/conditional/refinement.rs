@@ -4,9 +4,9 @@
 //! rows that they did not see better than the regression alone.
 
 use super::network::{Aim, Network, Rows};
-use super::screen::{Evidence, Screen, centred, strongest};
+use super::screen::{Evidence, Screen, centred, standardised, strongest};
 use super::terms::{self, Input};
-use crate::math::{dot, exp, mean, standard_error};
+use crate::math::{add_scaled, dot, exp, mean, standard_error};
 use crate::pairs::shuffle_rows;
 
 pub const MOST_INPUTS: usize = 8;
@@ -121,13 +121,17 @@ impl Target<'_> {
     fn interacting(&self, slopes: &[f64], size: f64) -> Option<Vec<usize>> {
         let evidence = self.screen.evidence(&[&self.residual], self.group);
         let (bound, rows) = (beyond_chance(evidence.len()), self.fit.len());
-        let left = |evidence: &Evidence| evidence.mean + evidence.spread;
+        let left = |evidence: &Evidence| evidence.bent + evidence.spread;
         let score = |(evidence, slope): (&Evidence, &f64)| {
-            left(evidence) + (slope / size).powi(2) * rows as f64
+            evidence.total() + (slope / size).powi(2) * rows as f64
         };
         let scores: Vec<f64> = evidence.iter().zip(slopes).map(score).collect();
         let top = strongest(&scores, MOST_INPUTS);
-        let (residual, ones) = (centred(self.residual.iter().copied()), vec![1.0; rows]);
+        let (mut residual, ones) = (centred(self.residual.iter().copied()), vec![1.0; rows]);
+        // Shrinkage leaves a straight trend in the fit, which a hinge would take for a curve.
+        let fit = standardised(self.fit.iter().copied());
+        let trend = dot(&residual, &fit) / rows as f64;
+        add_scaled(&mut residual, -trend, &fit);
         let shows = |terms: Vec<terms::Term>| {
             terms.into_iter().any(|term| term.evidence(&residual, &ones) > beyond_chance(100))
         };
@@ -141,7 +145,7 @@ impl Target<'_> {
                 (is_active[first], is_active[second]) = (true, true);
             }
         }
-        let is_bent = || shows(terms::curves(Input { values: &self.fit, is_numeric: true }));
+        let is_bent = || shows(terms::curves(Input { values: &fit, is_numeric: true }));
         (is_active.contains(&true) || is_bent()).then(|| {
             let kept = top
                 .iter()

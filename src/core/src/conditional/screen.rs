@@ -4,9 +4,8 @@
 //! nearly always changes the residual's spread, and so shows up alone.
 
 use super::Design;
-use super::terms::Input;
-use crate::math::{dot, lane_sums, mean};
-use crate::simd::vectorized;
+use super::terms::{Input, Term};
+use crate::math::{dot, mean};
 use nalgebra::DMatrix;
 use std::ops::Range;
 
@@ -27,8 +26,15 @@ struct Summary {
 /// The evidence, as a sum of squared t statistics, that an input moves a residual.
 #[derive(Clone, Copy, Default)]
 pub struct Evidence {
-    pub mean: f64,
+    pub straight: f64,
+    pub bent: f64,
     pub spread: f64,
+}
+
+impl Evidence {
+    pub fn total(&self) -> f64 {
+        self.straight + self.bent + self.spread
+    }
 }
 
 pub fn centred(values: impl Iterator<Item = f64>) -> Vec<f64> {
@@ -96,16 +102,13 @@ impl Screen {
                 if group.contains(&input.column) {
                     continue;
                 }
-                let sums = vectorized(
-                    #[inline(always)]
-                    || {
-                        lane_sums([self.term(term), &residual, &size], |[z, residual, size]| {
-                            [z * residual, z.abs() * residual, z * size, z.abs() * size]
-                        })
-                    },
-                );
+                let (plain, bent) =
+                    (Term::Plain(self.term(term)), Term::magnitude(self.term(term)));
+                let sums =
+                    [plain.dot(&residual), bent.dot(&residual), plain.dot(&size), bent.dot(&size)];
                 let [straight, bent] = input.precisions;
-                best.mean = best.mean.max(sums[0].powi(2) * straight + sums[1].powi(2) * bent);
+                best.straight = best.straight.max(sums[0].powi(2) * straight);
+                best.bent = best.bent.max(sums[1].powi(2) * bent);
                 best.spread = best.spread.max(sums[2].powi(2) * straight + sums[3].powi(2) * bent);
             }
         }

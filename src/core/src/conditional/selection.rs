@@ -44,6 +44,11 @@ impl<'a> Projection<'a> {
         Term::Product(values, values).dot(self.weights)
     }
 
+    /// A copy for other targets, from which the basis has been taken out, with as much room again.
+    pub fn extended(&self, residuals: Vec<Vec<f64>>) -> Self {
+        Self { weights: self.weights, basis: self.basis.clone(), residuals, room: 2 * self.room }
+    }
+
     /// Returns each target's slope on the new direction, unless there is none.
     pub fn add(&mut self, term: Term) -> Option<Vec<f64>> {
         if self.basis.len() == self.room {
@@ -81,7 +86,7 @@ impl<'a> Projection<'a> {
             |all: &[Vec<f64>]| all.iter().map(|one| self.weighted(one)).collect::<Vec<_>>();
         let (basis, residuals) = (weighted(&self.basis), weighted(&self.residuals));
         let candidate = |term| {
-            let whole = Term::moments(term, self.weights)[1];
+            let whole = Term::squares(term, self.weights);
             Candidate {
                 term,
                 squares: whole - basis.iter().map(|earlier| term.dot(earlier).powi(2)).sum::<f64>(),

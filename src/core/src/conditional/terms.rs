@@ -1,7 +1,7 @@
 //! Curves and interactions of a few inputs. They are computed as they are read, so that hundreds
 //! of candidates take no more memory than their inputs.
 
-use crate::math::{dot, lane_sums};
+use crate::math::{dot, sum_rows};
 use crate::simd::vectorized;
 
 /// In standard deviations, near the quintiles of a Gaussian and in its tails.
@@ -53,7 +53,11 @@ macro_rules! with_formula {
     };
 }
 
-impl Term<'_> {
+impl<'a> Term<'a> {
+    pub fn magnitude(a: &'a [f64]) -> Self {
+        Self::Fold { a, b: a, slope: 0.0, knot: 0.0 }
+    }
+
     pub fn values(self) -> Vec<f64> {
         with_formula!(self, |a, b, value| a.iter().zip(b).map(|(&a, &b)| value(a, b)).collect())
     }
@@ -63,21 +67,18 @@ impl Term<'_> {
             #[inline(always)]
             || {
                 with_formula!(self, |a, b, value| {
-                    lane_sums([a, b, other], |[a, b, other]| [value(a, b) * other])[0]
+                    sum_rows([a, b, other], |[a, b, other]| value(a, b) * other)
                 })
             },
         )
     }
 
-    /// The weighted sums of the term and of its square.
-    pub fn moments(self, weights: &[f64]) -> [f64; 2] {
+    pub fn squares(self, weights: &[f64]) -> f64 {
         vectorized(
             #[inline(always)]
             || {
                 with_formula!(self, |a, b, value| {
-                    lane_sums([a, b, weights], |[a, b, weight]| {
-                        [value(a, b) * weight, value(a, b) * value(a, b) * weight]
-                    })
+                    sum_rows([a, b, weights], |[a, b, weight]| value(a, b) * value(a, b) * weight)
                 })
             },
         )
@@ -85,7 +86,7 @@ impl Term<'_> {
 
     /// The squared t statistic of the term alone for a centred `residual`. `ones` is all 1.
     pub fn evidence(self, residual: &[f64], ones: &[f64]) -> f64 {
-        let ([total, squares], rows) = (self.moments(ones), ones.len() as f64);
+        let (total, squares, rows) = (self.dot(ones), self.squares(ones), ones.len() as f64);
         let variance = (squares - total * total / rows) * dot(residual, residual) / rows;
         if variance > 1e-9 { self.dot(residual).powi(2) / variance } else { 0.0 }
     }

@@ -64,11 +64,18 @@ problem_measurement <- function(object, problem, plan, groups, inputs, parts, ..
     plan,
     target_classes(problem$scorings[[1]]$target),
     if (plan$needs_references && !problem$on_training) {
-      problem_evidence(problem, inputs, groups, part_references(parts, all$slots), plan$n_permutations == 0)
+      problem_evidence(
+        problem,
+        inputs,
+        groups,
+        part_references(parts, all$slots),
+        plan$n_permutations == 0
+      )
     },
     method = object$name,
     assumptions = problem$assumptions,
     on_training = problem$on_training,
+    fitted_share = if (problem$on_training && is_rigid) parameters / problem$sample$size,
     no_test = if (problem$on_training) "training",
     no_interval = if (problem$on_training && !is_rigid) "training" else "whole_sample",
     ...

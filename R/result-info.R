@@ -4,6 +4,7 @@
 # * `engine`: those that ran. `engine_reason`: why any group did not go native.
 # * `scale`: a name in `scale_labels`. `no_interval`: a name in `no_interval_reasons`.
 # * `refits`: whether it is over several fits. `on_training`: whether on the model's training rows.
+# * `fitted_share`: on those, the coefficients over the rows, if they are few enough for intervals.
 # * `no_test`: a name in `no_test_reasons`. `fixed_in_strata`: the groups that no stratum can move.
 # * `sobol_multiple`: how many times the total Sobol index it estimates, if it does.
 # * `assumptions`: sentences to print. `left_out`: the positions of the rows that were dropped.
@@ -24,6 +25,7 @@ new_info <- function(
   df = (n_clusters %||% n_rows) - 1,
   refits = FALSE,
   on_training = FALSE,
+  fitted_share = NULL,
   no_test = NULL,
   fixed_in_strata = NULL,
   engine_reason = NULL,

@@ -24,7 +24,9 @@ interval_reach <- function(estimates, info, level = 0.95) {
     return(cbind(t * (shift - 1), t * (shift + 1)))
   }
   skew <- (estimates$skewness %||% 0) / sqrt(units)
-  cbind(pmin(-t, -hall_quantile(t, skew)), pmax(t, -hall_quantile(-t, skew)))
+  # On its training rows, a fit takes this share out of both the residuals and the information.
+  spare <- 1 - (info$fitted_share %||% 0)
+  cbind(pmin(-t, -hall_quantile(t, skew)), pmax(t, -hall_quantile(-t, skew))) / spare
 }
 
 # The quantile of a studentised mean with this `skew`, by Hall's (1992) transformation of `t`.

@@ -32,8 +32,8 @@ one_model <- function(learner, draw, rows = 500, view = identity, ...) {
         ...
       ))
     }
-    truth <- score(6e5, 4)$importance
-    replicate(5 * samples, covers(score(rows, 20), truth))
+    truth <- score(3e5, 4)$importance
+    replicate(5 * samples, covers(score(rows, 50), truth))
   }
 }
 
@@ -89,7 +89,8 @@ settings <- list(
   "`lm`, 50 rows, 10 coefficients" = list(50, 9),
   "`lm`, 500 rows, 100 coefficients" = list(500, 99),
   "`glm`, 500 rows, 4 coefficients" = list(500, 3, function(y) factor(y > 0)),
-  "`glm`, 200 rows, 10 coefficients" = list(200, 9, function(y) factor(y > 0))
+  "`glm`, 50 rows, 10 coefficients" = list(50, 9, function(y) factor(y > 0)),
+  "`glm`, 100 rows, 10 coefficients" = list(100, 9, function(y) factor(y > 0))
 )
 report("Coverage on the training rows", settings, function(setting) {
   percent(rowMeans(do.call(on_training, setting)), kinds)

@@ -62,7 +62,7 @@ new_trial <- function(loss, target, baseline, references, is_refit) {
   list(
     scale = switch(target$meaning, probability = "logit", quantile = "quantile", "plain"),
     outcome = if (classes > 0) indicators(loss$truth, length(outputs)) else cbind(loss$truth),
-    is_refit = is_refit,
+    is_tangled = is_refit || classes > 0,
     prediction = shaped(baseline),
     references = lapply(references, shaped)
   )
@@ -113,7 +113,7 @@ pool_evidence <- function(all, names, X, rows, strata) {
     })
     list(
       scale = all[[1]]$trials[[loss]]$scale,
-      is_refit = all[[1]]$trials[[loss]]$is_refit,
+      is_tangled = all[[1]]$trials[[loss]]$is_tangled,
       outcome = stacked(function(fold) fold$trials[[loss]]$outcome),
       prediction = stacked(function(fold) fold$trials[[loss]]$prediction),
       references = unname(do.call(Map, c(list(rbind), references)))

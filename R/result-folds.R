@@ -125,19 +125,20 @@ pooled_estimates <- function(pool, clusters, count, overlap) {
   on_ratio <- influence - on_baseline * rep(importance / baseline, each = rows)
   ratio_share <- influence_spreads(on_ratio, clusters)$std_error / row_error
   draws <- pool$stack("by_permutation")
+  each <- nrow(draws) / count
+  draws <- rowsum(draws * rep(pool$shares, each = each), rep(seq_len(each), count))
   list(
     importance = importance,
     std_error = std_error,
-    row_error = row_error,
+    null_error = null_inflation * row_error,
     # An error from the folds alone has their degrees of freedom.
     kurtosis = ifelse(has_rows, spreads$kurtosis, 1 + 2 * max(clusters %||% rows) / (count - 1)),
     ratio_error = std_error * ifelse(is.finite(ratio_share), ratio_share, 1) / baseline,
     mc_error = sqrt(colSums((pool$stack("mc_error") * pool$shares)^2)),
-    pseudo_values = influence + rep(importance, each = rows),
-    by_permutation = rowsum(
-      draws * rep(pool$shares, each = nrow(draws) / count),
-      rep_len(seq_len(nrow(draws) / count), nrow(draws))
-    )
+    pseudo_values = null_inflation * influence + rep(importance, each = rows),
+    by_permutation = null_inflation *
+      draws +
+      (1 - null_inflation) * rep(importance, each = nrow(draws))
   )
 }
 

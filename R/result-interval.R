@@ -11,6 +11,10 @@ refitted_error <- function(std_error) {
   2 * std_error
 }
 
+# For a null feature that first order vanishes. What is left is a sum over pairs of rows, one scored
+# and one trained on, and each pair meets in both roles, which at most doubles the variance.
+null_inflation <- sqrt(2)
+
 # How many standard errors an interval reaches below and above each of the `estimates`, as two
 # columns. `info` holds the `df`, and whether the estimates are over `refits`.
 interval_reach <- function(estimates, info, level = 0.95) {
@@ -21,7 +25,7 @@ interval_reach <- function(estimates, info, level = 0.95) {
   if (isTRUE(info$refits)) {
     # A weak importance is a square, so this is the square of an interval for its root.
     shift <- pmin(0.5, t * estimates$std_error / (4 * pmax(0, estimates$importance)), na.rm = TRUE)
-    return(cbind(t * (shift - 1), t * (shift + 1)))
+    return(cbind(-t * pmax(1 - shift, null_inflation / refitted_error(1)), t * (1 + shift)))
   }
   skew <- (estimates$skewness %||% 0) / sqrt(units)
   # On its training rows, a fit takes this share out of both the residuals and the information.

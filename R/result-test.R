@@ -33,12 +33,13 @@ run_tests <- function(test, measurement, n_jobs) {
     rises <- matrix(estimates$by_permutation, ncol = length(missing))
     return(answer((1 + colSums(rises <= 0)) / (1 + nrow(rises))))
   }
-  error <- estimates$row_error %||% estimates$std_error
+  error <- estimates$null_error %||% estimates$std_error
   # A feature that never moves the loss gives no evidence, and tests fail on constants.
   is_still <- estimates$importance == 0 & error == 0
   if (!needs_sample(test)) {
     statistic <- if (name == "gcm") {
-      covariance_statistics(measurement$evidence, measurement$sample, n_jobs)
+      covariance_statistics(measurement$evidence, measurement$sample, n_jobs) /
+        if (info$refits) null_inflation else 1
     } else {
       ifelse(is_still, -Inf, estimates$importance / error)
     }

@@ -146,7 +146,7 @@ fn read_trial(trial: Value) -> Result<Trial> {
         },
         outcome: trial.get("outcome")?.doubles_of(prediction.len())?,
         references: trial.get("references")?.map(|one| one.doubles_of(prediction.len()))?,
-        is_refit: trial.get("is_refit")?.flag()?,
+        is_tangled: trial.get("is_tangled")?.flag()?,
         prediction,
     })
 }

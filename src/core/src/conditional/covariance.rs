@@ -10,7 +10,7 @@ use super::selection::Projection;
 use super::terms::{self, Input, Term};
 use super::{Design, refinement::MOST_INPUTS};
 use crate::Result;
-use crate::math::{add_scaled, ln};
+use crate::math::{add_scaled, dot, ln};
 use crate::pairs::even_runs;
 use crate::runtime::Progress;
 use crate::spread::Clusters;
@@ -48,8 +48,9 @@ pub struct Trial<'a> {
     pub prediction: &'a [f64],
     /// By group: a prediction that does not read it.
     pub references: Vec<&'a [f64]>,
-    /// Whether those come from other fits, and so also differ in how they read the other columns.
-    pub is_refit: bool,
+    /// Whether the change in prediction also depends on the other columns in ways that no basis
+    /// could follow: between two fits of a flexible learner, or across a sharp class boundary.
+    pub is_tangled: bool,
 }
 
 pub struct Sample<'a> {
@@ -158,6 +159,13 @@ impl<'g> Others<'g> {
     }
 }
 
+fn bent<'t>(references: &'t [Vec<f64>], others: &'t Others) -> impl Iterator<Item = Input<'t>> {
+    let first = [references, &others.estimates]
+        .into_iter()
+        .flat_map(|all| all.iter().take(MOST_BENT_ESTIMATES));
+    first.map(|values| Input { values, is_numeric: true })
+}
+
 fn logits(probabilities: &[&[f64]]) -> Vec<Vec<f64>> {
     let rows = probabilities[0].len();
     let log = |probability: f64| ln(probability.max(0.0) + LOGIT_MARGIN);
@@ -215,8 +223,11 @@ impl Block<'_, '_> {
         let candidates = self.candidates(&projection, &inputs, &references, others);
         let count = MOST_SELECTED.min(self.rows.len() / 10);
         projection.select(candidates.clone(), count);
-        if trial.is_refit {
-            self.keep_own_part(&mut projection, &inputs, others.group, count);
+        if trial.is_tangled {
+            let partners = inputs.iter().map(|input| input.values);
+            let partners: Vec<_> =
+                partners.chain(bent(&references, others).map(|one| one.values)).collect();
+            self.keep_own_part(&mut projection, &partners, others.group, count);
             projection.select(candidates, count / 2);
         }
         let is_left = |pair: &&[Vec<f64>]| projection.squares(&pair[1]).sqrt() > ROUNDING * size;
@@ -274,38 +285,42 @@ impl Block<'_, '_> {
         let straight = strongest(&slopes, MOST_STRAIGHT_CANDIDATES);
         let mut candidates: Vec<Term> =
             straight.into_iter().map(|term| Term::Plain(self.screen.term(term))).collect();
-        let bent = [references, &others.estimates]
-            .into_iter()
-            .flat_map(|all| all.iter().take(MOST_BENT_ESTIMATES))
-            .map(|values| Input { values, is_numeric: true });
-        candidates.extend(inputs.iter().copied().chain(bent).flat_map(terms::curves));
+        candidates
+            .extend(inputs.iter().copied().chain(bent(references, others)).flat_map(terms::curves));
         for (first, second) in terms::pairs(inputs.len()) {
             candidates.extend(terms::interactions(inputs[first], inputs[second]));
         }
         candidates
     }
 
-    /// Reduces each change in prediction to the part that the group's own terms explain. Two fits
-    /// of a flexible learner differ in countless ways that no basis could adjust for, and the
-    /// better one's differences covary with the outcome.
+    /// Reduces each change in prediction to a simple function of what the basis leaves of the
+    /// group's own terms, and of their products with some `partners`. Such a function has a mean
+    /// near zero whatever the other columns are.
     fn keep_own_part(
         &self,
         projection: &mut Projection,
-        inputs: &[Input],
+        partners: &[&[f64]],
         group: &[usize],
         count: usize,
     ) {
         let mut rest =
             projection.extended(projection.residuals.iter().skip(1).step_by(2).cloned().collect());
-        let own = group.iter().flat_map(|&column| self.design.linear[column].clone());
-        let own: Vec<Input> = own.map(|term| self.screen.input(term)).collect();
-        for input in own.iter().take(MOST_ESTIMATES) {
-            rest.add(Term::Plain(input.values));
-        }
+        let terms = group.iter().flat_map(|&column| self.design.linear[column].clone());
+        let remainder = |term: usize| {
+            let left = projection.remainder(Term::Plain(self.screen.term(term)));
+            let is_left = dot(&left, &left) > ROUNDING * ROUNDING * left.len() as f64;
+            is_left.then(|| (standardised(left.into_iter()), self.screen.input(term).is_numeric))
+        };
+        let remainders: Vec<_> = terms.filter_map(remainder).collect();
+        let own: Vec<Input> = remainders
+            .iter()
+            .map(|(values, is_numeric)| Input { values, is_numeric: *is_numeric })
+            .collect();
         let mut candidates: Vec<Term> = own.iter().map(|input| Term::Plain(input.values)).collect();
         for &input in own.iter().take(MOST_ESTIMATES) {
+            rest.add(Term::Plain(input.values));
             candidates.extend(terms::curves(input));
-            candidates.extend(inputs.iter().map(|other| Term::Product(input.values, other.values)));
+            candidates.extend(partners.iter().map(|partner| Term::Product(input.values, partner)));
         }
         let few = &own[..own.len().min(MOST_INPUTS)];
         candidates

@@ -49,20 +49,25 @@ impl<'a> Projection<'a> {
         Self { weights: self.weights, basis: self.basis.clone(), residuals, room: 2 * self.room }
     }
 
+    /// What the basis leaves of `term`.
+    pub fn remainder(&self, term: Term) -> Vec<f64> {
+        let mut values = term.values();
+        for earlier in &self.basis {
+            let slope = Term::Product(earlier, &values).dot(self.weights);
+            vectorized(
+                #[inline(always)]
+                || add_scaled(&mut values, -slope, earlier),
+            );
+        }
+        values
+    }
+
     /// Returns each target's slope on the new direction, unless there is none.
     pub fn add(&mut self, term: Term) -> Option<Vec<f64>> {
         if self.basis.len() == self.room {
             return None;
         }
-        let mut direction = term.values();
-        let whole = self.squares(&direction);
-        for earlier in &self.basis {
-            let slope = Term::Product(earlier, &direction).dot(self.weights);
-            vectorized(
-                #[inline(always)]
-                || add_scaled(&mut direction, -slope, earlier),
-            );
-        }
+        let (whole, mut direction) = (term.squares(self.weights), self.remainder(term));
         let left = self.squares(&direction);
         if left <= ALIASED * whole {
             return None;

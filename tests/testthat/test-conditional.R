@@ -19,7 +19,7 @@ test_that("on Strobl's design the methods converge to their known values", {
   expect_close(as_sobol(conditional, normalise = FALSE), total)
   refitted <- loco_importance(linear_learner, data, "y")
   expect_close(refitted, total)
-  expect_equal(as_sobol(refitted)$conf_high, refitted$conf_high / mean((data$y - mean(data$y))^2))
+  expect_equal(as_sobol(refitted)$conf_high, refitted$conf_high / glance(refitted)$constant)
   expect_error(as_sobol(as_sobol(refitted)), class = "pfi_error_argument")
 })
 
@@ -96,6 +96,27 @@ test_that("draws keep the type, the missing values and the dependence of a colum
   expect_equal(agreement(drawn_rows(side, "side")$side), agreement(side$side), tolerance = 0.02)
 })
 
+test_that("the default sampler learns interactions and a changing spread", {
+  withr::local_seed(1)
+  X <- data.frame(a = rnorm(1500), b = rnorm(1500), c = rnorm(1500))
+  product <- drawn_rows(cbind(X, x = X$a * X$b + rnorm(1500, sd = 0.2)), "x")$x
+  expect_lt(sd(product - X$a * X$b), 0.26)
+  sign <- drawn_rows(cbind(X, x = factor(X$a * X$b > 0)), "x")$x
+  expect_gt(mean(sign == (X$a * X$b > 0)), 0.85)
+  spread <- drawn_rows(cbind(X, x = exp(0.8 * X$a) * rnorm(1500)), "x")$x / exp(0.8 * X$a)
+  expect_equal(as.vector(tapply(spread, X$a > 0, sd)), c(1, 1), tolerance = 0.15)
+  expect_gt(feature_dependence(cbind(X, x = X$a * X$b))$r_squared[4], 0.9)
+})
+
+test_that("thousands of columns are screened", {
+  withr::local_seed(1)
+  X <- matrix(rnorm(200 * 5100), 200, dimnames = list(NULL, paste0("x", 1:5100)))
+  X[, 1] <- X[, 4000] - X[, 5100] + rnorm(200, sd = 0.2)
+  drawn <- drawn_rows(X, "x1")[, 1]
+  expect_equal(sd(drawn - X[, 4000] + X[, 5100]), 0.2, tolerance = 0.2)
+  expect_error(cluster_features(X), "5,000", class = "pfi_error_limit")
+})
+
 test_that("a user's learner can capture an interaction", {
   withr::local_seed(1)
   X <- data.frame(a = rnorm(400), b = rnorm(400))
@@ -156,7 +177,11 @@ test_that("CFI copes with more features than rows", {
 test_that("LOCO tests the paired losses of refits", {
   columns <- c("a", "b", "f", "y")
   groups <- list(a = 1, rest = c("f", "b"))
-  fitted <- fit(LOCO(linear_learner, features_groups = groups), train[columns], "y")
+  fitted <- fit(
+    LOCO(linear_learner, features_groups = groups, statistical_test = "ttest"),
+    train[columns],
+    "y"
+  )
   result <- importance(fitted, rev(test), "y", keep_rows = TRUE)
   losses <- function(formula) unname(test$y - predict(lm(formula, train), test))^2
   rises <- losses(y ~ a) - losses(y ~ a + b + f)
@@ -169,7 +194,7 @@ test_that("LOCO tests the paired losses of refits", {
 test_that("LOCO refits workflows, parsnip specs and mlr3 learners", {
   needs("workflows", "recipes", "mlr3learners")
   data <- train[c("a", "b", "k", "y")]
-  expected <- loco_importance(linear_learner, data, "y")$importance
+  expected <- loco_importance(linear_learner, data, "y", random_state = 1)$importance
   spec <- parsnip::linear_reg()
   recipe <- recipes::step_normalize(recipes::recipe(y ~ ., data), a)
   learners <- list(
@@ -180,7 +205,7 @@ test_that("LOCO refits workflows, parsnip specs and mlr3 learners", {
     workflows::workflow(recipe, spec)
   )
   for (learner in learners) {
-    expect_equal(loco_importance(learner, data, "y")$importance, expected)
+    expect_equal(loco_importance(learner, data, "y", random_state = 1)$importance, expected)
   }
 })
 

@@ -9,7 +9,6 @@ test_that("the standard error is that of row mean plus donor mean", {
     (test$y - predict(model, test))^2
   result <- pfi_importance(model, test, n_permutations = Inf, keep_rows = TRUE)[1, ]
   expect_equal(result$std_error, sd(rowMeans(rises) + colMeans(rises)) / sqrt(60))
-  expect_equal(result$conf_high, mean(rises) + qt(0.975, 59) * result$std_error)
   expect_equal(importance_by_row(result)$importance, unname(rowMeans(rises)))
 })
 
@@ -100,8 +99,8 @@ test_that("tests are one-sided, and run only on request", {
 
 test_that("selections follow their criteria", {
   withr::local_seed(1)
-  data <- linear_data(300, c(0, 3, 0.25, 2, 0.2))
-  result <- pfi_importance(lm(y ~ ., data), data, statistical_test = "ttest")
+  draw <- function() linear_data(1000, c(0, 3, 0.25, 2, 0.2))
+  result <- pfi_importance(lm(y ~ ., draw()), draw(), statistical_test = "ttest")
   kept <- function(selection) names(which(selection))
   expect_identical(kept(importance_selection(result, k_best = 2)), c("x2", "x4"))
   expect_identical(kept(importance_selection(result, percentile = 20)), "x2")

@@ -3,25 +3,42 @@
 #' Like [PFI()], but each feature is redrawn from its distribution given the other
 #' features. That keeps the rows realistic, and measures only what a feature adds
 #' to the rest. [fit()] learns the distributions, so it is required.
-#' `cfi_importance()` learns and scores on the same rows.
+#' `cfi_importance()` cross-fits a learner. With a fitted model it learns the
+#' distributions on `X`, which should be rows that the model has not seen.
 #'
-#' A continuous feature gets its prediction plus the residual of a donor row. A
-#' categorical one is drawn from its predicted probabilities. Numbers with at most
-#' ten values count as categories. Draws keep the column's type and stay within
-#' its observed range, and a missing number stays missing.
+#' A continuous feature gets its prediction plus the residual of a donor row,
+#' scaled to its own spread. A categorical one is drawn from its predicted
+#' probabilities. Numbers with at most ten values count as categories. Draws keep
+#' the column's type and stay within its observed range, and a missing number stays
+#' missing.
 #'
-#' The default sampler is a ridge regression on the model's other inputs, with a
-#' penalty for each feature and splines of the inputs that show a curve. It does
-#' not learn interactions or a changing spread; give a learner for those.
+#' The default sampler is a ridge regression on the model's other inputs, with
+#' splines of those that show a curve. Small networks add interactions and a
+#' changing spread where they predict left-out rows better. With over 500 columns
+#' or 2,000 categories, each feature is predicted from the 32 closest to it.
 #'
+#' @section Tests:
+#' The default, `"gcm"`, is a generalised covariance measure. It asks whether the
+#' outcome and the prediction covary once both are adjusted for the other features,
+#' and so holds when the sampler, the model or the refit is imperfect. It gives no
+#' p-value for a censored outcome, or with over 100 `strata`. No such test holds
+#' for all data: a feature that is an intricate function of many others can still
+#' be rejected.
+#'
+#' `"ttest"` and `"wilcoxon"` test the rows' rises in loss. `"hrt"`, the holdout
+#' randomisation test, ranks the loss among those of the draws, so its least
+#' p-value is `1 / (n_permutations + 1)`. These three take the sampler as right.
+#'
+#' @section Sobol indices:
 #' Under squared error and a perfect model, the importance is twice the total
 #' Sobol index; see [as_sobol()].
 #'
 #' @inheritParams PFI
 #' @param ... For `CFI()`, nothing: later arguments go by name. For
-#'   `cfi_importance()`, named arguments of `CFI()` and [importance()].
-#' @param statistical_test `"ttest"`, `"wilcoxon"`, `NULL`, or a function that takes
-#'   one value per row, whose mean is the importance, and returns a p-value or an `htest`.
+#'   `cfi_importance()`, named arguments of `CFI()`, [importance()] and [importance_cv()].
+#' @param statistical_test `"gcm"`, `"ttest"`, `"wilcoxon"`, for `CFI()` `"hrt"`,
+#'   `NULL`, or a function that takes one value per row or cluster, whose mean is
+#'   the importance, and returns a p-value or an `htest`.
 #' @param imputation_model_continuous,imputation_model_categorical Learners to
 #'   predict each kind of feature from the others, or `NULL` for the default. The
 #'   categorical one must give probabilities.

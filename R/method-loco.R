@@ -4,17 +4,17 @@
 #' or group. [importance()] then compares the models row by row. This measures
 #' whether a feature is needed, since a refit can make up for it with others.
 #'
-#' Score on rows that were not used in `fit()`. `loco_importance()` uses the same
-#' rows for both, which favours the larger model; [importance_cv()] does not.
+#' Score on rows that were not used in `fit()`. `loco_importance()` and
+#' [importance_cv()] do that by cross-fitting.
 #'
 #' A learner function gets `X` without the group's columns, so it must not name
 #' them: write `y ~ .`. A workflow's formula loses the group's terms. A recipe
 #' gets the columns shuffled and under another role, and so does any learner that
 #' would have no column left. Refits run on mirai's daemons if there are any.
 #'
-#' The test compares two fitted models. A learner that fits differently with fewer
-#' columns, as a random forest does, can make a redundant feature significant.
-#' [CFI()] keeps one model, and is the safer test with such learners.
+#' The importance compares two fitted models, so it is also positive for a redundant
+#' feature that merely suits the learner, as a product of two others suits `lm`. The
+#' default test is not misled by that; see [CFI()].
 #'
 #' Under squared error and a perfect learner, the importance is the total Sobol
 #' index; see [as_sobol()].
@@ -23,7 +23,7 @@
 #' @param estimator A learner: `function(X, y)` returning a fitted model, or an
 #'   untrained parsnip spec, workflow or mlr3 learner.
 #' @param ... For `LOCO()`, nothing: later arguments go by name. For
-#'   `loco_importance()`, named arguments of `LOCO()` and [importance()].
+#'   `loco_importance()`, named arguments of `LOCO()`, [importance()] and [importance_cv()].
 #' @return `LOCO()` returns a `pfi_method`, and `loco_importance()` a [pfi_result].
 #' @seealso `vignette("correlated-features")`
 #' @examples

@@ -3,6 +3,7 @@
 #' `PFI()` describes the measurement and [importance()] makes it. A feature's
 #' importance is how much the loss rises when its values are shuffled across the
 #' rows, averaged over permutations. `pfi_importance()` does both steps in one call.
+#' It cross-fits a learner as [importance_cv()] does, with any `clusters` kept whole.
 #'
 #' Row `i` takes the feature's value from row `p[i]` and keeps all else. A
 #' group's columns move together, and all features share the same permutations.
@@ -22,7 +23,7 @@
 #'   types, and then `estimator` may be any object. If it has an `offset` argument,
 #'   it also receives those rows' offsets.
 #' @param ... For `PFI()`, nothing: later arguments go by name. For
-#'   `pfi_importance()`, named arguments of `PFI()` and [importance()].
+#'   `pfi_importance()`, named arguments of `PFI()`, [importance()] and [importance_cv()].
 #' @param n_permutations A count, or `Inf` for the exact mean over all pairs of
 #'   row and donor. `Inf` needs a loss that has a value for each row.
 #' @param features_groups Column names to score singly, or a named list of groups,
@@ -36,8 +37,8 @@
 #' @param engine `"predict"` calls the model in R. `"native"` evaluates it in Rust,
 #'   or explains why it cannot. `"auto"` goes native where that reproduces the
 #'   model's own predictions.
-#' @param statistical_test `NULL`, `"ttest"`, `"wilcoxon"`, or a function that takes
-#'   one value per row, whose mean is the importance, and returns a p-value or an
+#' @param statistical_test `NULL`, `"ttest"`, `"wilcoxon"`, `"hrt"`, or a function that
+#'   takes one value per row, whose mean is the importance, and returns a p-value or an
 #'   `htest`. For `PFI` a test only asks whether this model leans on the feature.
 #'   To ask whether the feature matters given the others, use [CFI()].
 #' @inheritParams importance

@@ -7,6 +7,8 @@
 #' input, model and result. A few vectors with one value per row come on top,
 #' and a predict function is always allowed one copy of the data. What a predict
 #' function allocates is estimated from the width of the data, not measured.
+#' Folds, `MDA()` and the default test of `CFI()` and `LOCO()` also keep a few
+#' numbers for each row and feature.
 #'
 #' @section Limits:
 #' A call past one of these is refused before any feature is scored. All but the
@@ -19,7 +21,7 @@
 #' | Values kept in a result (features x losses x permutations, or x rows) | 500 million |
 #' | Predictions for `n_permutations = Inf` through `predict()` | 10 billion |
 #' | The same on a native engine | 1 trillion |
-#' | Numeric columns plus categories in [CFI()] and [feature_dependence()] | 5,000 |
+#' | Numeric columns plus categories in [cluster_features()] | 5,000 |
 #'
 #' @section Workers:
 #' After `mirai::daemons(4)`, predict calls, folds and LOCO refits are spread over
@@ -32,8 +34,9 @@
 #'
 #' Each daemon needs pfi and the model's packages installed. It is sent the model
 #' and the data once for each call, together with the global objects that your
-#' functions name and the methods that you defined. It runs one thread, and has a memory budget of its own. Its
-#' warnings, messages and errors are signalled in your session.
+#' functions name and the methods that you defined. It runs one thread, and has a
+#' memory budget of its own. Its warnings, messages and errors are signalled in your
+#' session.
 #'
 #' For a cluster, connect the daemons before the call:
 #'

@@ -18,7 +18,7 @@
 #' @return A logical vector, named by feature.
 #' @examples
 #' learner <- function(X, y) lm(y ~ ., data.frame(X, y))
-#' result <- cfi_importance(learner, swiss, "Fertility", random_state = 1)
+#' result <- cfi_importance(learner, quakes, "mag", random_state = 1)
 #' importance_selection(result, k_best = 2)
 #' fdr_selection(result, fdr = 0.2)
 #' @export

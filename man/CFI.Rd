@@ -40,7 +40,7 @@ types, and then \code{estimator} may be any object. If it has an \code{offset} a
 it also receives those rows' offsets.}
 
 \item{...}{For \code{CFI()}, nothing: later arguments go by name. For
-\code{cfi_importance()}, named arguments of \code{CFI()} and \code{\link[=importance]{importance()}}.}
+\code{cfi_importance()}, named arguments of \code{CFI()}, \code{\link[=importance]{importance()}} and \code{\link[=importance_cv]{importance_cv()}}.}
 
 \item{n_permutations}{A count, or \code{Inf} for the exact mean over all pairs of
 row and donor. \code{Inf} needs a loss that has a value for each row.}
@@ -60,8 +60,9 @@ Results do not depend on it.}
 or explains why it cannot. \code{"auto"} goes native where that reproduces the
 model's own predictions.}
 
-\item{statistical_test}{\code{"ttest"}, \code{"wilcoxon"}, \code{NULL}, or a function that takes
-one value per row, whose mean is the importance, and returns a p-value or an \code{htest}.}
+\item{statistical_test}{\code{"gcm"}, \code{"ttest"}, \code{"wilcoxon"}, for \code{CFI()} \code{"hrt"},
+\code{NULL}, or a function that takes one value per row or cluster, whose mean is
+the importance, and returns a p-value or an \code{htest}.}
 
 \item{imputation_model_continuous, imputation_model_categorical}{Learners to
 predict each kind of feature from the others, or \code{NULL} for the default. The
@@ -81,21 +82,41 @@ left side of the model's formula is evaluated in \code{X}.}
 Like \code{\link[=PFI]{PFI()}}, but each feature is redrawn from its distribution given the other
 features. That keeps the rows realistic, and measures only what a feature adds
 to the rest. \code{\link[=fit]{fit()}} learns the distributions, so it is required.
-\code{cfi_importance()} learns and scores on the same rows.
+\code{cfi_importance()} cross-fits a learner. With a fitted model it learns the
+distributions on \code{X}, which should be rows that the model has not seen.
 }
 \details{
-A continuous feature gets its prediction plus the residual of a donor row. A
-categorical one is drawn from its predicted probabilities. Numbers with at most
-ten values count as categories. Draws keep the column's type and stay within
-its observed range, and a missing number stays missing.
+A continuous feature gets its prediction plus the residual of a donor row,
+scaled to its own spread. A categorical one is drawn from its predicted
+probabilities. Numbers with at most ten values count as categories. Draws keep
+the column's type and stay within its observed range, and a missing number stays
+missing.
 
-The default sampler is a ridge regression on the model's other inputs, with a
-penalty for each feature and splines of the inputs that show a curve. It does
-not learn interactions or a changing spread; give a learner for those.
+The default sampler is a ridge regression on the model's other inputs, with
+splines of those that show a curve. Small networks add interactions and a
+changing spread where they predict left-out rows better. With over 500 columns
+or 2,000 categories, each feature is predicted from the 32 closest to it.
+}
+\section{Tests}{
+
+The default, \code{"gcm"}, is a generalised covariance measure. It asks whether the
+outcome and the prediction covary once both are adjusted for the other features,
+and so holds when the sampler, the model or the refit is imperfect. It gives no
+p-value for a censored outcome, or with over 100 \code{strata}. No such test holds
+for all data: a feature that is an intricate function of many others can still
+be rejected.
+
+\code{"ttest"} and \code{"wilcoxon"} test the rows' rises in loss. \code{"hrt"}, the holdout
+randomisation test, ranks the loss among those of the draws, so its least
+p-value is \code{1 / (n_permutations + 1)}. These three take the sampler as right.
+}
+
+\section{Sobol indices}{
 
 Under squared error and a perfect model, the importance is twice the total
 Sobol index; see \code{\link[=as_sobol]{as_sobol()}}.
 }
+
 \examples{
 train <- airquality[seq(1, 153, 2), ]
 test <- airquality[seq(2, 153, 2), ]

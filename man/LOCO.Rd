@@ -35,7 +35,7 @@ types, and then \code{estimator} may be any object. If it has an \code{offset} a
 it also receives those rows' offsets.}
 
 \item{...}{For \code{LOCO()}, nothing: later arguments go by name. For
-\code{loco_importance()}, named arguments of \code{LOCO()} and \code{\link[=importance]{importance()}}.}
+\code{loco_importance()}, named arguments of \code{LOCO()}, \code{\link[=importance]{importance()}} and \code{\link[=importance_cv]{importance_cv()}}.}
 
 \item{features_groups}{Column names to score singly, or a named list of groups,
 each of names or positions in \code{X}. Groups may overlap. The default is the
@@ -48,8 +48,9 @@ stream alone. By default one is drawn from that stream, so \code{set.seed()} wor
 \item{n_jobs}{The number of Rust threads; by default, the available cores.
 Results do not depend on it.}
 
-\item{statistical_test}{\code{"ttest"}, \code{"wilcoxon"}, \code{NULL}, or a function that takes
-one value per row, whose mean is the importance, and returns a p-value or an \code{htest}.}
+\item{statistical_test}{\code{"gcm"}, \code{"ttest"}, \code{"wilcoxon"}, for \code{CFI()} \code{"hrt"},
+\code{NULL}, or a function that takes one value per row or cluster, whose mean is
+the importance, and returns a p-value or an \code{htest}.}
 
 \item{X}{A data frame, a matrix or a \code{dgCMatrix}. Columns are matched to the
 model by name, and extra ones are ignored.}
@@ -67,17 +68,17 @@ or group. \code{\link[=importance]{importance()}} then compares the models row b
 whether a feature is needed, since a refit can make up for it with others.
 }
 \details{
-Score on rows that were not used in \code{fit()}. \code{loco_importance()} uses the same
-rows for both, which favours the larger model; \code{\link[=importance_cv]{importance_cv()}} does not.
+Score on rows that were not used in \code{fit()}. \code{loco_importance()} and
+\code{\link[=importance_cv]{importance_cv()}} do that by cross-fitting.
 
 A learner function gets \code{X} without the group's columns, so it must not name
 them: write \code{y ~ .}. A workflow's formula loses the group's terms. A recipe
 gets the columns shuffled and under another role, and so does any learner that
 would have no column left. Refits run on mirai's daemons if there are any.
 
-The test compares two fitted models. A learner that fits differently with fewer
-columns, as a random forest does, can make a redundant feature significant.
-\code{\link[=CFI]{CFI()}} keeps one model, and is the safer test with such learners.
+The importance compares two fitted models, so it is also positive for a redundant
+feature that merely suits the learner, as a product of two others suits \code{lm}. The
+default test is not misled by that; see \code{\link[=CFI]{CFI()}}.
 
 Under squared error and a perfect learner, the importance is the total Sobol
 index; see \code{\link[=as_sobol]{as_sobol()}}.

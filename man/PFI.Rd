@@ -38,7 +38,7 @@ types, and then \code{estimator} may be any object. If it has an \code{offset} a
 it also receives those rows' offsets.}
 
 \item{...}{For \code{PFI()}, nothing: later arguments go by name. For
-\code{pfi_importance()}, named arguments of \code{PFI()} and \code{\link[=importance]{importance()}}.}
+\code{pfi_importance()}, named arguments of \code{PFI()}, \code{\link[=importance]{importance()}} and \code{\link[=importance_cv]{importance_cv()}}.}
 
 \item{n_permutations}{A count, or \code{Inf} for the exact mean over all pairs of
 row and donor. \code{Inf} needs a loss that has a value for each row.}
@@ -58,8 +58,8 @@ Results do not depend on it.}
 or explains why it cannot. \code{"auto"} goes native where that reproduces the
 model's own predictions.}
 
-\item{statistical_test}{\code{NULL}, \code{"ttest"}, \code{"wilcoxon"}, or a function that takes
-one value per row, whose mean is the importance, and returns a p-value or an
+\item{statistical_test}{\code{NULL}, \code{"ttest"}, \code{"wilcoxon"}, \code{"hrt"}, or a function that
+takes one value per row, whose mean is the importance, and returns a p-value or an
 \code{htest}. For \code{PFI} a test only asks whether this model leans on the feature.
 To ask whether the feature matters given the others, use \code{\link[=CFI]{CFI()}}.}
 
@@ -77,6 +77,7 @@ left side of the model's formula is evaluated in \code{X}.}
 \code{PFI()} describes the measurement and \code{\link[=importance]{importance()}} makes it. A feature's
 importance is how much the loss rises when its values are shuffled across the
 rows, averaged over permutations. \code{pfi_importance()} does both steps in one call.
+It cross-fits a learner as \code{\link[=importance_cv]{importance_cv()}} does, with any \code{clusters} kept whole.
 }
 \details{
 Row \code{i} takes the feature's value from row \code{p[i]} and keeps all else. A

@@ -57,7 +57,7 @@ test by default, because a model can lean on a feature that tells nothing new.
 }
 \examples{
 learner <- function(X, y) lm(y ~ ., data.frame(X, y))
-result <- cfi_importance(learner, swiss, "Fertility", random_state = 1)
+result <- cfi_importance(learner, quakes, "mag", random_state = 1)
 importance_selection(result, k_best = 2)
 fdr_selection(result, fdr = 0.2)
 }

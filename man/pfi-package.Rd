@@ -14,6 +14,8 @@ Start with \code{\link[=pfi_importance]{pfi_importance()}} or \code{vignette("pf
 input, model and result. A few vectors with one value per row come on top,
 and a predict function is always allowed one copy of the data. What a predict
 function allocates is estimated from the width of the data, not measured.
+Folds, \code{MDA()} and the default test of \code{CFI()} and \code{LOCO()} also keep a few
+numbers for each row and feature.
 }
 
 \section{Limits}{
@@ -26,7 +28,7 @@ first two are known only once the untouched rows have been predicted.\tabular{ll
    Values kept in a result (features x losses x permutations, or x rows) \tab 500 million \cr
    Predictions for \code{n_permutations = Inf} through \code{predict()} \tab 10 billion \cr
    The same on a native engine \tab 1 trillion \cr
-   Numeric columns plus categories in \code{\link[=CFI]{CFI()}} and \code{\link[=feature_dependence]{feature_dependence()}} \tab 5,000 \cr
+   Numeric columns plus categories in \code{\link[=cluster_features]{cluster_features()}} \tab 5,000 \cr
 }
 }
 
@@ -42,8 +44,9 @@ with a warning. It also stays here in a forked process, and with \code{sync = TR
 
 Each daemon needs pfi and the model's packages installed. It is sent the model
 and the data once for each call, together with the global objects that your
-functions name and the methods that you defined. It runs one thread, and has a memory budget of its own. Its
-warnings, messages and errors are signalled in your session.
+functions name and the methods that you defined. It runs one thread, and has a
+memory budget of its own. Its warnings, messages and errors are signalled in your
+session.
 
 For a cluster, connect the daemons before the call:
 

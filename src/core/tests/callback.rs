@@ -62,6 +62,10 @@ fn centre(row: usize) -> f64 {
     (row as f64).cos()
 }
 
+fn spread(row: usize) -> f64 {
+    0.4 + 0.35 * (row % 5) as f64
+}
+
 fn residual(donor: usize) -> f64 {
     (3.0 * donor as f64).sin()
 }
@@ -91,7 +95,9 @@ impl Data {
                 (true, 0) => {
                     CATEGORIES[cumulative(row).iter().position(|&p| p >= quantile(donor)).unwrap()]
                 }
-                (true, _) => (centre(row) + residual(donor)).clamp(BOUNDS.0, BOUNDS.1),
+                (true, _) => {
+                    (centre(row) + spread(row) * residual(donor)).clamp(BOUNDS.0, BOUNDS.1)
+                }
             };
         }
         values
@@ -194,11 +200,12 @@ impl<'a> Host<'a> {
         let (data, rows) = (self.data, self.data.rows.len());
         let by_row = |value: fn(usize) -> f64| data.all().map(value).collect::<Vec<_>>();
         let (centre, residual, quantile) = (&by_row(centre), &by_row(residual), &by_row(quantile));
+        let spread = &by_row(spread);
         let cumulative: Vec<f64> = data.all().flat_map(cumulative).collect();
         let cumulative = Table::from_shape((rows, 3), &cumulative).unwrap();
         let sampler = |column: &usize| match column {
             0 => Sampler::Category { values: &CATEGORIES, cumulative, quantile },
-            _ => Sampler::Residual { centre, residual, bounds: BOUNDS, whole: false },
+            _ => Sampler::Residual { centre, spread, residual, bounds: BOUNDS, whole: false },
         };
         let perturbation = |(columns, drawn): (&[usize], bool)| match drawn {
             true => Perturbation::Conditional(columns.iter().map(sampler).collect()),
@@ -360,7 +367,7 @@ fn an_unread_group_scores_exactly_zero_despite_rounding() {
             host.run(schedule).unwrap().remove(UNREAD).remove(0)
         };
         let rounded = unread(1.0 + 4.0 * f64::EPSILON);
-        assert_eq!([rounded.importance, rounded.std_error, rounded.mc_error], [0.0; 3]);
+        assert_eq!([rounded.importance, rounded.spread.std_error, rounded.mc_error], [0.0; 3]);
         assert_eq!(rounded.by_row, [0.0; 12]);
         assert_ne!(unread(1.0 + 1e-12).importance, 0.0);
     }

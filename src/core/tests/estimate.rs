@@ -164,6 +164,33 @@ impl Case {
             assert_close(&[estimate.by_row[row]], &[after - self.error(row, row)]);
         }
     }
+
+    /// Checks the mean predictions, or the shares of the `labels`, over each row's `donors`.
+    #[track_caller]
+    fn assert_means(
+        &self,
+        schedule: Schedule,
+        labels: usize,
+        donors: impl Fn(usize) -> Vec<usize>,
+    ) {
+        let mut job = self.job(schedule);
+        job.keep.predictions = Some(labels);
+        let mut expected = Vec::new();
+        for label in 0..labels.max(1) {
+            for row in self.rows() {
+                let value = |donor: usize| match self.engine.by_pair[row][donor] {
+                    prediction if labels == 0 => prediction,
+                    prediction => f64::from(prediction == label as f64),
+                };
+                expected.push(mean(donors(row).into_iter().map(value)));
+            }
+        }
+        // Without memory, the donors are met over several passes.
+        for memory in [job.memory, 0] {
+            job.memory = memory;
+            assert_close(&self.estimate(&job).mean_prediction, &expected);
+        }
+    }
 }
 
 fn error_of_mean(values: &[f64]) -> f64 {
@@ -176,7 +203,7 @@ fn error_of_mean(values: &[f64]) -> f64 {
 fn assert_sampling_error(estimate: &Estimate, influences: &[f64]) {
     let expected: Vec<f64> = influences.iter().map(|own| estimate.importance + own).collect();
     assert_close(&estimate.pseudo_values, &expected);
-    assert_close(&[estimate.std_error], &[error_of_mean(influences)]);
+    assert_close(&[estimate.spread.std_error], &[error_of_mean(influences)]);
 }
 
 proptest! {
@@ -241,6 +268,20 @@ proptest! {
     }
 
     #[test]
+    fn mean_predictions_are_over_the_donors_met(case in case(&[Summary::Mean]), count in 1..6usize, seed in any::<u64>()) {
+        let donors = permutations(&case.strata, count, seed);
+        case.assert_means(Schedule::Given(given(&donors).view()), 0, |row| donors.iter().map(|own| own[row]).collect());
+        case.assert_means(Schedule::Exact, 0, |row| case.partners(row));
+    }
+
+    #[test]
+    fn predicted_labels_become_shares(case in case(&[Summary::Complement]), count in 1..6usize, seed in any::<u64>()) {
+        let donors = permutations(&case.strata, count, seed);
+        case.assert_means(Schedule::Given(given(&donors).view()), 3, |row| donors.iter().map(|own| own[row]).collect());
+        case.assert_means(Schedule::Exact, 3, |row| case.partners(row));
+    }
+
+    #[test]
     fn two_models_are_compared_row_by_row(case in case(ALL)) {
         let after: Vec<f64> = case.rows().map(|row| case.engine.by_pair[row][0]).collect();
         let job = case.job(Schedule::Exact);
@@ -279,6 +320,7 @@ fn detail_is_kept_only_on_request() {
         let estimate = &run(&job, &mut perfect(), 1).unwrap()[0][0];
         assert_eq!(estimate.by_row.is_empty(), !rows);
         assert_eq!(estimate.pseudo_values.is_empty(), !pseudo_values);
+        assert!(estimate.mean_prediction.is_empty());
     }
 }
 
@@ -291,7 +333,7 @@ fn a_loss_without_rows_has_no_sampling_error() {
     let runtime = Runtime::new(1, &Idle).unwrap();
     let estimate = &importance(&job, &mut perfect(), &first, &runtime).unwrap()[0][0];
     assert_close(&[estimate.importance, estimate.mc_error], &[1.5, 0.5]);
-    assert!(estimate.std_error.is_nan());
+    assert!(estimate.spread.std_error.is_nan());
 }
 
 #[test]

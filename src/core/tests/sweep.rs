@@ -164,7 +164,7 @@ proptest! {
                 prop_assert!((actual - walk(&trees, &rows, group, shift)).abs() < 1e-10);
             }
             prop_assert!((exact.importance - given.importance).abs() < 1e-10);
-            prop_assert!((exact.std_error - given.std_error).abs() < 1e-10);
+            prop_assert!((exact.spread.std_error - given.spread.std_error).abs() < 1e-10);
         }
     }
 

@@ -8,6 +8,7 @@ use pfi_core::loss::{Loss, Measure, RowLoss, Scorer, Summary, Ties};
 use pfi_core::pairs::{Schedule, Strata};
 use pfi_core::pipeline::{Job, importance};
 use pfi_core::runtime::{Host, Runtime};
+use pfi_core::spread::Clusters;
 use pfi_core::tally::Baseline;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -34,14 +35,15 @@ pub fn mean_loss(kind: RowLoss, truth: &[f64]) -> Loss<'_> {
     loss(Measure::Row(kind), Summary::Mean, truth)
 }
 
-/// A job with no weights, strata or limits, which keeps all per-row detail.
+/// A job with no weights, strata, clusters or limits, which keeps the losses' per-row detail.
 pub fn job<'a>(losses: Vec<Loss<'a>>, schedule: Schedule<'a>) -> Job<'a> {
     Job {
         strata: Strata::single(losses[0].truth.len()),
+        clusters: Clusters::Rows(losses[0].truth.len()),
         losses,
         weights: None,
         schedule,
-        keep: Keep { rows: true, pseudo_values: true },
+        keep: Keep { rows: true, pseudo_values: true, predictions: None },
         memory: 1 << 26,
         exact_limit: f64::INFINITY,
     }

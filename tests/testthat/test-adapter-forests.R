@@ -25,7 +25,11 @@ test_that("ranger's variants are native", {
   for (mode in c("order", "partition")) {
     expect_native(grow("y", respect.unordered.factors = mode), test, "y", features_groups = groups)
   }
-  expect_native(grow("y", splitrule = "extratrees"), test, "y", weights = test$b, strata = test$o)
+  extra <- grow("y", splitrule = "extratrees")
+  # Each engine warns that `o` cannot move within its own strata.
+  expect_native(extra, test, "y", weights = test$b, strata = test$o) |>
+    expect_warning(class = "pfi_warning_strata") |>
+    expect_warning(class = "pfi_warning_strata")
   expect_native(grow("y", gappy_train), gappy_test, "y")
   expect_native(grow("y"), gappy_test, "y", n_permutations = 70)
   expect_native(grow("three"), test, "three", loss = c("accuracy", "balanced_accuracy"))

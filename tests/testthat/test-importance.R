@@ -65,7 +65,10 @@ test_that("the verbs agree with the one call", {
   expect_identical(fit_importance(method, test, "y"), expected)
   expect_named(
     expected,
-    c("feature", "loss", "importance", "ratio", "mc_error", "std_error", "conf_low", "conf_high")
+    c(
+      c("feature", "loss", "importance", "ratio", "mc_error", "std_error"),
+      c("conf_low", "conf_high", "ratio_low", "ratio_high")
+    )
   )
 })
 
@@ -235,7 +238,8 @@ test_that("values move only within strata, on every engine", {
         expected,
         tolerance = 1e-9
       )
-      expect_identical(score(strata = small$f)$importance[2], 0)
+      expect_warning(fixed <- score(strata = small$f), "f is const", class = "pfi_warning_strata")
+      expect_identical(fixed$importance[2], 0)
     }
   }
 })

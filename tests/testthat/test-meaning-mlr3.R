@@ -121,10 +121,12 @@ test_that("an offset that mlr3 leaves out of its predictions is applied or asked
 test_that("pfi trains a learner with an offset", {
   columns <- c("a", "b", "y", "known")
   with_offset <- function(X, y, offset) lm(y ~ ., data.frame(X, y), offset = offset)
-  loco <- function(learner) loco_importance(learner, train[columns], "y", offset = "known")
+  loco <- function(learner) {
+    loco_importance(learner, train[columns], "y", offset = "known", random_state = 1)
+  }
   expect_equal(loco(lrn("regr.lm"))$importance, loco(with_offset)$importance)
-  classified <- pfi_importance(
-    lrn("classif.log_reg"),
+  classified <- fit_importance(
+    PFI(lrn("classif.log_reg")),
     train[c("a", "two", "known")],
     "two",
     offset = "known"

@@ -203,7 +203,8 @@ test_that("an untrained workflow finds its outcome, and learns from features onl
   cv <- function(learner, ...) {
     importance_cv(PFI(learner, n_permutations = 1, random_state = 1), ..., cv = 2)$importance
   }
-  expected <- cv(linear_learner, data, "y", weights = "exposure")
+  weighted <- function(X, y, weights) lm(y ~ ., data.frame(X, y), weights = weights)
+  expected <- cv(weighted, data, "y", weights = "exposure")
   everything <- untrained(variables(tidyselect::all_of("y"), tidyselect::everything()))
   expect_equal(cv(untrained(y ~ .), data, weights = "exposure"), expected)
   expect_equal(cv(everything, data, weights = "exposure"), expected)
@@ -218,7 +219,12 @@ test_that("an untrained workflow finds its outcome, and learns from features onl
 test_that("LOCO takes a feature out of every kind of workflow", {
   data <- train[c("a", "b", "size")]
   loco <- function(learner, ...) loco_importance(learner, data, ..., random_state = 1)$importance
-  expected <- loco_importance(linear_learner, data[1:2], log(data$size))$importance
+  expected <- loco_importance(
+    linear_learner,
+    data[1:2],
+    log(data$size),
+    random_state = 1
+  )$importance
   recipe <- recipes::recipe(size ~ ., data)
   learners <- list(
     untrained(log(size) ~ .),

@@ -29,7 +29,25 @@ test_that("tidy(), glance() and confint() agree with the result", {
   expect_equal(glance(result)$baseline, unname(baseline_loss(result)))
   narrow <- confint(result, "a", level = 0.5)
   expect_identical(dimnames(narrow), list(c("a (mse)", "a (r2)"), c("25 %", "75 %")))
-  expect_equal(narrow[1, 2], result$importance[3] + qt(0.75, 119) * result$std_error[3])
+  expect_equal(confint(result), cbind(result$conf_low, result$conf_high), ignore_attr = TRUE)
+})
+
+test_that("confint() reaches the t bound on one side and Hall's on the other, at any level", {
+  values <- NULL
+  keep <- function(sample) {
+    values <<- sample
+    1
+  }
+  held_out <- mixed_data(seed = 2)
+  one <- pfi_importance(lm(y ~ a, data), held_out, random_state = 1, statistical_test = keep)
+  moment <- function(power) {
+    mean((values - mean(values))^power) / mean((values - mean(values))^2)^(power / 2)
+  }
+  skew <- moment(3) / sqrt(120)
+  t <- qt(0.75, min(119, 2 * 120 / (moment(4) - 1)))
+  ends <- (one$importance - as.vector(confint(one, level = 0.5))) / one$std_error
+  expect_equal(ends[1], t)
+  expect_equal(ends[2] + skew * ends[2]^2 / 3 + skew^2 * ends[2]^3 / 27 + skew / 6, -t)
 })
 
 test_that("results survive subsetting and dplyr verbs", {

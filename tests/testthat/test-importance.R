@@ -88,7 +88,8 @@ test_that("a feature's result depends on neither threads, batches nor the other 
 test_that("native results do not depend on threads, and hardly on the memory budget", {
   needs("ranger")
   data <- friedman(1500)
-  for (model in list(ranger::ranger(y ~ ., data, num.trees = 8), lm(y ~ ., data))) {
+  other <- friedman(1500, seed = 2)
+  for (model in list(ranger::ranger(y ~ ., other, num.trees = 8), lm(y ~ ., other))) {
     score <- function(...) {
       pfi_importance(model, data, n_permutations = 5, random_state = 1, engine = "native", ...)
     }

@@ -98,6 +98,7 @@ test_that("a relaxed glmnet is imported as it predicts", {
   withr::local_seed(1)
   data <- mixed_data(200)
   X <- numeric_part(data)
+  test <- mixed_data(200, seed = 2)
   for (outcome in c("y", "three")) {
     family <- if (outcome == "y") "gaussian" else "multinomial"
     model <- suppressWarnings(glmnet::cv.glmnet(
@@ -108,18 +109,20 @@ test_that("a relaxed glmnet is imported as it predicts", {
       nfolds = 3,
       nlambda = 12
     ))
-    expect_native(model, X, data[[outcome]])
-    expect_native(model_options(model, s = "lambda.min", gamma = 0.3), X, data[[outcome]])
+    for (chosen in list(model, model_options(model, s = "lambda.min", gamma = 0.3))) {
+      expect_native(chosen, numeric_part(test), test[[outcome]])
+    }
   }
 })
 
 test_that("where a library's rounding is large against the spread, the result is the library's", {
   needs("xgboost")
   data <- mixed_data(200)
-  X <- numeric_part(data)
-  boost <- function(y) xgboost::xgboost(X, y, nrounds = 50, nthreads = 1)
-  expect_native(boost(data$y + 1e6), X, data$y + 1e6, engine = "predict")
-  expect_native(boost(data$y + 10), X, data$y + 10, tolerance = 1e-4)
+  test <- mixed_data(200, seed = 2)
+  X <- numeric_part(test)
+  boost <- function(y) xgboost::xgboost(numeric_part(data), y, nrounds = 50, nthreads = 1)
+  expect_native(boost(data$y + 1e6), X, test$y + 1e6, engine = "predict")
+  expect_native(boost(data$y + 10), X, test$y + 10, tolerance = 1e-4)
 })
 
 test_that("a log loss that is mostly clipping says so", {

@@ -37,7 +37,7 @@ test_that("daemons give the results of a single process", {
   )
   withr::local_package("e1071")
   svm_learner <- at_prompt(function(X, y) svm(X, y))
-  model <- svm(y ~ ., data)
+  model <- svm(y ~ ., transform(friedman(200, seed = 2), y = x1 + y / 50 - 0.3))
   runs <- function() {
     list(
       pfi_importance(model, data, n_permutations = 3, random_state = 1),

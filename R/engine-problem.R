@@ -171,7 +171,12 @@ warn_if_bad <- function(scorings, weights) {
   for (scoring in scorings) {
     is_calibrated <- function(loss) loss$kernel %in% c("log_loss", "brier")
     calibrated <- any(vapply(scoring$losses, is_calibrated, logical(1)))
-    fault <- baseline_fault(scoring$target, scoring$baseline, calibrated, weights)
+    target <- scoring$target
+    # Where nobody declared what is predicted, a pinball loss says that it is a quantile.
+    if (is_undeclared(scoring$predictor$model$adapter$meaning) && NCOL(scoring$baseline) == 1) {
+      target$quantiles <- unlist(lapply(scoring$losses, `[[`, "quantile"))[1]
+    }
+    fault <- baseline_fault(target, scoring$baseline, calibrated, weights)
     if (!is.null(fault)) {
       return(warn_baseline(fault, scoring$target$task))
     }

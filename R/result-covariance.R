@@ -60,7 +60,13 @@ new_trial <- function(loss, target, baseline, references, is_refit) {
     return(NULL)
   }
   list(
-    scale = switch(target$meaning, probability = "logit", quantile = "quantile", "plain"),
+    scale = if (target$meaning == "probability") {
+      "logit"
+    } else if (target$meaning == "quantile" || !is.null(loss$quantile)) {
+      "quantile"
+    } else {
+      "plain"
+    },
     outcome = if (classes > 0) indicators(loss$truth, length(outputs)) else cbind(loss$truth),
     is_tangled = is_refit || classes > 0,
     prediction = shaped(baseline),

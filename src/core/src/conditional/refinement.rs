@@ -89,15 +89,20 @@ fn is_better(gains: impl Iterator<Item = f64>) -> bool {
 
 /// One target of a regression, on the rows of a screen.
 pub struct Target<'a> {
-    pub screen: &'a Screen,
+    screen: &'a Screen,
     /// The columns that must not be read.
-    pub group: &'a [usize],
+    group: &'a [usize],
     /// As if each row had been left out.
-    pub fit: Vec<f64>,
+    fit: Vec<f64>,
     pub residual: Vec<f64>,
+    evidence: Vec<Evidence>,
 }
 
-impl Target<'_> {
+impl<'a> Target<'a> {
+    pub fn new(screen: &'a Screen, group: &'a [usize], fit: Vec<f64>, residual: Vec<f64>) -> Self {
+        Self { evidence: screen.evidence(&[&residual], group), screen, group, fit, residual }
+    }
+
     /// Networks for the residual, which loses what they predict. `slopes` holds the regression's
     /// coefficient for each linear term.
     pub fn refine_mean(&mut self, slopes: &[f64]) -> Ensemble {
@@ -114,13 +119,14 @@ impl Target<'_> {
             return Ensemble::default();
         }
         self.residual.iter_mut().zip(unseen).for_each(|(value, output)| *value -= size * output);
+        self.evidence = self.screen.evidence(&[&self.residual], self.group);
         Ensemble { scale: size, ..networks }
     }
 
     /// The inputs that matter, if any of them shows more than the regression has found.
     fn interacting(&self, slopes: &[f64], size: f64) -> Option<Vec<usize>> {
-        let evidence = self.screen.evidence(&[&self.residual], self.group);
-        let (bound, rows) = (beyond_chance(evidence.len()), self.fit.len());
+        let evidence = &self.evidence;
+        let (bound, rows) = (beyond_chance(self.screen.tries), self.fit.len());
         let left = |evidence: &Evidence| evidence.bent + evidence.spread;
         let score = |(evidence, slope): (&Evidence, &f64)| {
             evidence.total() + (slope / size).powi(2) * rows as f64
@@ -162,8 +168,8 @@ impl Target<'_> {
         if sizes.len() < LEAST_ROWS || typical < 1e-4 {
             return Ensemble::default();
         }
-        let evidence = self.screen.evidence(&[&self.residual], self.group);
-        let excess = |one: &Evidence| one.spread - beyond_chance(evidence.len());
+        let evidence = &self.evidence;
+        let excess = |one: &Evidence| one.spread - beyond_chance(self.screen.tries);
         let inputs = strongest(&evidence.iter().map(excess).collect::<Vec<_>>(), MOST_INPUTS);
         if inputs.is_empty() {
             return Ensemble::default();

@@ -122,18 +122,20 @@ impl Regression {
             let is_known = |row: usize| !basis.is_numeric() || values[row].is_finite();
             let residual =
                 (0..fit.len()).map(|row| f64::from(is_known(row)) * (own[row] - fit[row]));
-            let mut target = Target { screen, group, residual: residual.collect(), fit };
-            before += dot(&target.residual, &target.residual);
+            let mut residual: Vec<f64> = residual.collect();
+            before += dot(&residual, &residual);
             if position < MOST_REFINED_TARGETS {
                 let mut slopes = vec![0.0; design.terms()];
                 self.slopes(position).for_each(|(&term, &slope)| slopes[term] = slope);
+                let mut target = Target::new(screen, group, fit, residual);
                 self.means.push(target.refine_mean(&slopes));
+                if basis.is_numeric() && is_sampler {
+                    self.spread = target.refine_spread();
+                }
+                residual = target.residual;
             }
-            after += dot(&target.residual, &target.residual);
-            if basis.is_numeric() && is_sampler {
-                self.spread = target.refine_spread();
-            }
-            for (row, residual) in target.residual.iter().enumerate() {
+            after += dot(&residual, &residual);
+            for (row, residual) in residual.iter().enumerate() {
                 fits[(position, row)] = basis.restore(position, own[row] - residual);
             }
         }

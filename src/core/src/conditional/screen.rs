@@ -14,6 +14,8 @@ pub struct Screen {
     pub terms: DMatrix<f64>,
     /// For each linear term.
     inputs: Vec<Summary>,
+    /// How many chances a screen is taken to give an input that does nothing.
+    pub tries: usize,
 }
 
 struct Summary {
@@ -77,7 +79,9 @@ impl Screen {
                 inputs.push(Summary { column, is_numeric, precisions });
             }
         }
-        Self { terms, inputs }
+        // In a wide design, chance must start few networks over all columns, and not just for each.
+        let tries = inputs.len().pow(if design.is_wide() { 2 } else { 1 });
+        Self { terms, inputs, tries }
     }
 
     pub fn rows(&self) -> usize {

@@ -75,7 +75,7 @@ new_job <- function(plan, losses, samplers = NULL, memory = memory_budget(), exa
 }
 
 # The core's `estimates` for the groups and losses at some positions, and the `engine` that ran.
-# `references` holds each group's prediction without it, one after the other, if the test needs that.
+# `references` holds each group's prediction without it in turn, if the test needs that.
 new_part <- function(estimates, groups, losses, engine, references = estimates$mean_prediction) {
   force(references)
   estimates$mean_prediction <- NULL

@@ -1,7 +1,7 @@
 # What all methods share. A method object is a plain list of:
 # * `format`, `name`, `loss`, `method`, and its constructor's other settings.
 # * `learner`, if it has one, and `estimator` once there is a fitted model.
-# * After `fit()`: the `recorded` columns, the rows that it has `seen`, and whatever its `fit_parts()` gave.
+# * After `fit()`: the `recorded` columns, the rows it has `seen`, and what `fit_parts()` gave.
 
 # Checks and stores a method's arguments. `...` holds the named settings.
 new_method <- function(name, estimator, loss, method, ...) {

@@ -8,7 +8,8 @@
 #' when a feature is shuffled among its out-of-bag rows, averaged over the trees.
 #' That is not the rise in the forest's loss, which [PFI()] measures. `mc_error` is
 #' the standard error across trees. `std_error` and the interval are over the rows,
-#' as in [importance_cv()]; scaled values have none. [importance_by_group()] gives each class's value.
+#' as in [importance_cv()]; scaled values have none.
+#' [importance_by_group()] gives each class's value.
 #'
 #' `SobolMDA()` (Benard, Da Veiga and Scornet, 2022) estimates the total Sobol
 #' index of a regression forest without permuting or refitting. Rows go down both

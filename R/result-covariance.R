@@ -104,7 +104,9 @@ covariance_statistics <- function(evidence, sample, n_jobs) {
 
 # The evidence of several folds as one. `rows` are theirs in `X`, and `names` all their groups.
 pool_evidence <- function(all, names, X, rows, strata) {
-  obstacle <- unlist(lapply(all, `[[`, "obstacle"))[1]
+  # A fold's model may have missed a rare class.
+  widths <- lapply(all, function(fold) lapply(fold$trials, function(trial) ncol(trial$outcome)))
+  obstacle <- c(unlist(lapply(all, `[[`, "obstacle")), if (length(unique(widths)) > 1) "outcome")[1]
   sources <- unique(unlist(lapply(all, `[[`, "sources")))
   groups <- do.call(c, lapply(all, `[[`, "groups"))[names]
   if (!is.null(obstacle) || max(0, strata) > most_categories) {

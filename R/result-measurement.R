@@ -48,7 +48,7 @@ conclude <- function(measurement, test, n_jobs) {
   if (length(info$fixed_in_strata) > 0) {
     warn_pfi(
       "strata",
-      "{.field {info$fixed_in_strata}} {?is/are} constant within each stratum, and so score{?s/} 0.",
+      "{.field {info$fixed_in_strata}} {?is/are} constant in each stratum, and score{?s/} 0.",
       i = "For repeated measures or sites, use {.arg clusters} in place of {.arg strata}."
     )
   }

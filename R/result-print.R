@@ -117,7 +117,7 @@ disagreement_line <- function(rows) {
     paste0(
       "The interval is above zero but the test does not reject for ",
       toString(names, width = 60),
-      ". An interval takes the sampler or the refit as right, and the test does not: go by the test."
+      ". An interval takes the sampler or the refit as right and the test does not: go by the test."
     )
   }
 }

@@ -5,8 +5,8 @@ no_test_reasons <- c(
   training = "a test on the model's training rows would find pure noise significant.",
   split_clusters = "the folds split clusters, so the model has seen those that it is tested on.
     Give them as `cv_groups`.",
-  outcome = "the default test has no valid form for a censored outcome, or a prediction of this
-    shape.",
+  outcome = "the default test has no valid form for a censored outcome, or for predictions that
+    do not match the outcome's columns or classes.",
   columns = "the default test adjusts for the other columns, so they must be numbers or categories
     that fit in memory when dense.",
   strata = "the default test adjusts for at most 100 strata."

@@ -207,7 +207,7 @@ test_that("options work inside and around a learner", {
   )
 })
 
-test_that("an offset reaches learners, refits, folds and method functions, and stays with its row", {
+test_that("an offset reaches learners, refits, folds and method functions, with its row", {
   data <- transform(train[c("a", "b", "count")], shift = train$k / 15)
   learner <- function(X, y, offset) glm(y ~ ., poisson, data.frame(X, y), offset = offset)
   inside <- function(X, y) {

@@ -6,7 +6,8 @@ use crate::Table;
 /// the place within it, so a draw is a function of the pair, as a swap is.
 #[derive(Clone, Copy)]
 pub enum Sampler<'a> {
-    /// The row's expected value plus its spread times the donor's residual. A NaN centre stays missing.
+    /// The row's expected value plus its spread times the donor's residual.
+    /// A NaN centre stays missing.
     Residual {
         centre: &'a [f64],
         spread: &'a [f64],

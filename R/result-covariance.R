@@ -95,7 +95,8 @@ covariance_statistics <- function(evidence, sample, n_jobs) {
     }),
     trials = trials[unique(first)],
     weights = sample$weights %||% rep(1, sample$size),
-    clusters = sample$clusters
+    clusters = sample$clusters,
+    folds = sample$folds %||% rep(1L, sample$size)
   )
   design <- core_design(columns, describe_columns(columns))
   statistics <- from_core(core_covariance_test(design, test, core_control(n_jobs)))

@@ -11,8 +11,8 @@ pool_folds <- function(measurements, folds, X, given, seed) {
   clusters <- check_clusters(
     slice_optional(given$clusters, rows) %||% if (anyDuplicated(rows)) rows
   )
-  sample <- list(size = length(rows), weights = weights, clusters = clusters)
   pool <- new_pool(measurements, features)
+  sample <- list(size = length(rows), weights = weights, clusters = clusters, folds = pool$fold)
   estimates <- pooled_estimates(pool, clusters, length(folds), fold_overlap(folds))
   averaged <- c("baseline", "constant", "clipped_share")
   losses <- Reduce(

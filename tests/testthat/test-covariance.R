@@ -172,3 +172,15 @@ test_that("the holdout randomisation test ranks the loss among those of the draw
   expect_error(LOCO(linear_learner, statistical_test = "hrt"), class = "pfi_error_argument")
   expect_error(PFI(linear_learner, statistical_test = "gcm"), class = "pfi_error_argument")
 })
+
+test_that("pooled folds do not lend a row's outcome to its own test, with many classes either", {
+  needs("nnet")
+  withr::local_seed(1)
+  learner <- function(X, y) nnet::multinom(y ~ ., data.frame(X, y), trace = FALSE, maxit = 20)
+  p <- replicate(15, {
+    X <- data.frame(a = rnorm(300), noise = rnorm(300))
+    y <- cut(rank(X$a + rnorm(300)), 15)
+    loco_importance(learner, X, y, features_groups = "noise")$p_value
+  })
+  expect_gt(median(p), 0.2)
+})

@@ -158,7 +158,8 @@ fn core_covariance_test(data: Robj, test: Robj, control: Robj) -> List {
         let (groups, trials) =
             (test.get("groups")?.map(read_positions)?, test.get("trials")?.map(read_trial)?);
         let weights = test.get("weights")?.doubles()?;
-        let sample = Sample { weights, clusters: job::read_clusters(test, weights.len())? };
+        let folds = test.get("folds")?.integers()?;
+        let sample = Sample { weights, folds, clusters: job::read_clusters(test, weights.len())? };
         let statistics = runtime.parallel(|progress| {
             covariance::statistics(design, &groups, &trials, &sample, progress)
         })?;

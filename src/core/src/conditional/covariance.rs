@@ -56,6 +56,8 @@ pub struct Trial<'a> {
 pub struct Sample<'a> {
     pub weights: &'a [f64],
     pub clusters: Clusters,
+    /// For each row, a number for the fit that predicted it. Equal ones are together.
+    pub folds: &'a [i32],
 }
 
 /// By unit: the product of the residuals, the weight, and the leverage times the weight.
@@ -166,6 +168,24 @@ fn bent<'t>(references: &'t [Vec<f64>], others: &'t Others) -> impl Iterator<Ite
     first.map(|values| Input { values, is_numeric: true })
 }
 
+fn most_selected(rows: usize) -> usize {
+    MOST_SELECTED.min(rows / 10)
+}
+
+/// Adds a group's `own` inputs, and at most `count` of their curves and products.
+fn explain(projection: &mut Projection, own: &[Input], partners: &[&[f64]], count: usize) {
+    let mut candidates: Vec<Term> = own.iter().map(|input| Term::Plain(input.values)).collect();
+    for &input in own.iter().take(MOST_ESTIMATES) {
+        projection.add(Term::Plain(input.values));
+        candidates.extend(terms::curves(input));
+        candidates.extend(partners.iter().map(|partner| Term::Product(input.values, partner)));
+    }
+    for (first, second) in terms::pairs(own.len().min(MOST_INPUTS)) {
+        candidates.extend(terms::interactions(own[first], own[second]));
+    }
+    projection.select(candidates, count);
+}
+
 fn logits(probabilities: &[&[f64]]) -> Vec<Vec<f64>> {
     let rows = probabilities[0].len();
     let log = |probability: f64| ln(probability.max(0.0) + LOGIT_MARGIN);
@@ -221,13 +241,13 @@ impl Block<'_, '_> {
         let mut projection = Projection::new(weights, targets);
         let inputs = self.start(&mut projection, &references, others);
         let candidates = self.candidates(&projection, &inputs, &references, others);
-        let count = MOST_SELECTED.min(self.rows.len() / 10);
+        let count = most_selected(self.rows.len());
         projection.select(candidates.clone(), count);
         if trial.is_tangled {
             let partners = inputs.iter().map(|input| input.values);
             let partners: Vec<_> =
                 partners.chain(bent(&references, others).map(|one| one.values)).collect();
-            self.keep_own_part(&mut projection, &partners, others.group, count);
+            self.keep_own_part(&mut projection, &partners, others.group);
             projection.select(candidates, count / 2);
         }
         let is_left = |pair: &&[Vec<f64>]| projection.squares(&pair[1]).sqrt() > ROUNDING * size;
@@ -296,13 +316,7 @@ impl Block<'_, '_> {
     /// Reduces each change in prediction to a simple function of what the basis leaves of the
     /// group's own terms, and of their products with some `partners`. Such a function has a mean
     /// near zero whatever the other columns are.
-    fn keep_own_part(
-        &self,
-        projection: &mut Projection,
-        partners: &[&[f64]],
-        group: &[usize],
-        count: usize,
-    ) {
+    fn keep_own_part(&self, projection: &mut Projection, partners: &[&[f64]], group: &[usize]) {
         let mut rest =
             projection.extended(projection.residuals.iter().skip(1).step_by(2).cloned().collect());
         let terms = group.iter().flat_map(|&column| self.design.linear[column].clone());
@@ -312,20 +326,23 @@ impl Block<'_, '_> {
             is_left.then(|| (standardised(left.into_iter()), self.screen.input(term).is_numeric))
         };
         let remainders: Vec<_> = terms.filter_map(remainder).collect();
-        let own: Vec<Input> = remainders
-            .iter()
-            .map(|(values, is_numeric)| Input { values, is_numeric: *is_numeric })
-            .collect();
-        let mut candidates: Vec<Term> = own.iter().map(|input| Term::Plain(input.values)).collect();
-        for &input in own.iter().take(MOST_ESTIMATES) {
-            rest.add(Term::Plain(input.values));
-            candidates.extend(terms::curves(input));
-            candidates.extend(partners.iter().map(|partner| Term::Product(input.values, partner)));
+        // A function shared between folds would be fitted to models that saw each row's outcome.
+        let folds = &self.sample.folds[self.rows.clone()];
+        for fold in folds.chunk_by(|a, b| a == b) {
+            let within = |(values, _): &(Vec<f64>, bool)| -> Vec<f64> {
+                values
+                    .iter()
+                    .zip(folds)
+                    .map(|(value, own)| value * f64::from(*own == fold[0]))
+                    .collect()
+            };
+            let values: Vec<_> = remainders.iter().map(within).collect();
+            let own = values
+                .iter()
+                .zip(&remainders)
+                .map(|(values, &(_, is_numeric))| Input { values, is_numeric });
+            explain(&mut rest, &own.collect::<Vec<_>>(), partners, most_selected(fold.len()));
         }
-        let few = &own[..own.len().min(MOST_INPUTS)];
-        candidates
-            .extend(terms::pairs(few.len()).flat_map(|(a, b)| terms::interactions(few[a], few[b])));
-        rest.select(candidates, count);
         for (change, rest) in
             projection.residuals.iter_mut().skip(1).step_by(2).zip(&rest.residuals)
         {

@@ -64,7 +64,8 @@ their order; each tree is scored on the rows that it did not see.
 when a feature is shuffled among its out-of-bag rows, averaged over the trees.
 That is not the rise in the forest's loss, which \code{\link[=PFI]{PFI()}} measures. \code{mc_error} is
 the standard error across trees. \code{std_error} and the interval are over the rows,
-as in \code{\link[=importance_cv]{importance_cv()}}; scaled values have none. \code{\link[=importance_by_group]{importance_by_group()}} gives each class's value.
+as in \code{\link[=importance_cv]{importance_cv()}}; scaled values have none.
+\code{\link[=importance_by_group]{importance_by_group()}} gives each class's value.
 
 \code{SobolMDA()} (Benard, Da Veiga and Scornet, 2022) estimates the total Sobol
 index of a regression forest without permuting or refitting. Rows go down both

@@ -13,17 +13,17 @@ conform <- function(values, prototype, name, predict_new = FALSE) {
   if (is.character(prototype)) {
     return(as.character(values))
   }
-  type <- class(values)[1]
+  plain <- values
   if (is.factor(values) || is.character(values)) {
-    values <- replace(as.character(values), values %in% c("", "NA"), NA)
+    plain <- replace(as.character(values), values %in% c("", "NA"), NA)
   }
-  converted <- convert_like(values, prototype, name)
-  lost <- if (anyNA(converted)) which(is.na(converted) & !is.na(values))
+  converted <- convert_like(plain, prototype, name)
+  lost <- if (anyNA(converted)) which(is.na(converted) & !is.na(plain))
   if (length(lost) > 0) {
     stop_pfi(
       "column",
-      "The model needs {.field {name}} as {.cls {class(prototype)[1]}}, but it is {.cls {type}} and
-       holds {.val {printable(format(values[lost[1]]))}}."
+      "The model needs {.field {name}} as {.cls {class(prototype)[1]}}, but it is
+       {.cls {class(values)[1]}} and holds {.val {printable(format(plain[lost[1]]))}}."
     )
   }
   converted

@@ -93,8 +93,8 @@ refuse_lost_levels <- function(present, levels, name) {
 
 report_unseen <- function(unseen, rows, present, levels, name, predict_new) {
   twins <- levels[match(loose_labels(unseen), loose_labels(levels))]
-  if (!all(is.na(twins))) {
-    first <- match(FALSE, is.na(twins))
+  first <- match(FALSE, is.na(twins))
+  if (!is.na(first)) {
     stop_pfi(
       "column",
       "Column {.field {name}} has {.val {printable(unseen[first])}} where the model knows

@@ -2,9 +2,10 @@
 
 slopes <- c(1, 0.3, 0)
 kinds <- c("Strong", "Weak", "Null")
-plain <- function(rows) gaussian(rows, slopes)
-with_features <- function(feature) function(rows) gaussian(rows, slopes, feature = feature)
-binary <- function(rows) transform(plain(rows), y = factor(y > 0))
+plain <- function(rows) gaussian_data(rows, slopes)
+with_features <- function(feature) function(rows) gaussian_data(rows, slopes, feature = feature)
+with_outcome <- function(data, outcome) replace(data, "y", list(outcome(data$y)))
+binary <- function(rows) with_outcome(plain(rows), function(y) factor(y > 0))
 
 # 50 subjects in 750 rows. Half of the variance of each feature, and of the noise, is theirs.
 clustered <- function(rows) {
@@ -46,8 +47,11 @@ in_class <- function(class) {
     groups[groups$group == class, ]
   }
 }
-weighted <- function(rows) transform(plain(rows), weight = runif(rows, 0.2, 1) + (x1 > 0))
-rare <- function(rows) transform(plain(rows), y = factor(y > 1))
+weighted <- function(rows) {
+  data <- plain(rows)
+  cbind(data, weight = runif(rows, 0.2, 1) + (data$x1 > 0))
+}
+rare <- function(rows) with_outcome(plain(rows), function(y) factor(y > 1))
 t3 <- with_features(function(count) rt(count, 3))
 
 settings <- list(
@@ -73,7 +77,7 @@ settings <- list(
 report("Coverage for one model", settings, function(run) percent(rowMeans(run()), kinds))
 
 on_training <- function(rows, columns, outcome = identity) {
-  draw <- function(rows) transform(gaussian(rows, c(slopes, numeric(columns - 3))), y = outcome(y))
+  draw <- function(rows) with_outcome(gaussian_data(rows, c(slopes, numeric(columns - 3))), outcome)
   fresh <- draw(2e4)
   replicate(2 * samples, {
     train <- draw(rows)

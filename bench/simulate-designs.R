@@ -1,7 +1,10 @@
 # Data with a known answer, and the learners that the simulations fit to them.
 
+samples <- as.integer(Sys.getenv("PFI_SAMPLES", 200))
+percent <- function(shares, names) setNames(sprintf("%.1f%%", 100 * shares), names)
+
 # Gaussian features, the first `correlated` of them correlated `rho`.
-gaussian <- function(rows, slopes, correlated = 0, rho = 0.9, feature = rnorm) {
+gaussian_data <- function(rows, slopes, correlated = 0, rho = 0.9, feature = rnorm) {
   names <- paste0("x", seq_along(slopes))
   X <- matrix(feature(rows * length(slopes)), rows, dimnames = list(NULL, names))
   X[, seq_len(correlated)] <- sqrt(1 - rho) * X[, seq_len(correlated)] + sqrt(rho) * rnorm(rows)

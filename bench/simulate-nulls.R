@@ -43,7 +43,7 @@ report(
 
 report("Pure noise rejected at 5% in one call, 200 rows", learners, function(learner) {
   rejected <- replicate(samples, {
-    noise <- gaussian(200, c(0, 0, 0))
+    noise <- gaussian_data(200, c(0, 0, 0))
     run <- function(method, ...) mean(method(learner, noise, "y", n_jobs = 1, ...)$p_value < 0.05)
     c(run(pfi_importance, statistical_test = "ttest"), run(cfi_importance), run(loco_importance))
   })

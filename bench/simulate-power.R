@@ -2,7 +2,7 @@
 
 report("Weak features found at 5%: default test / t-test", learners, function(learner) {
   # x1 is correlated 0.9 with the null x2, and x3 is independent.
-  draw <- function() gaussian(500, c(0.35, 0, 0.15, 1), correlated = 2)
+  draw <- function() gaussian_data(500, c(0.35, 0, 0.15, 1), correlated = 2)
   found <- replicate(samples, {
     train <- draw()
     test <- draw()
@@ -23,7 +23,7 @@ report(
   "`fdr_selection()` at 10%: CFI, `lm`, 10 real among 50",
   list("Correlated 0.5" = 0.5, "Correlated 0.8" = 0.8),
   function(rho) {
-    draw <- function() gaussian(500, rep(c(1, 0), c(10, 40)), 50, rho)
+    draw <- function() gaussian_data(500, rep(c(1, 0), c(10, 40)), 50, rho)
     run <- function() importance(fit(CFI(linear, n_jobs = 1), draw(), "y"), draw(), "y")
     selected <- replicate(samples, fdr_selection(run(), 0.1))
     false_share <- colSums(selected[-(1:10), ]) / pmax(1, colSums(selected))
@@ -44,7 +44,7 @@ report(
   splits,
   function(run) {
     selected <- replicate(samples, {
-      data <- gaussian(300, rep(c(0.7, 0), c(8, 992)), 1000, 0.5)
+      data <- gaussian_data(300, rep(c(0.7, 0), c(8, 992)), 1000, 0.5)
       fdr_selection(run(as.matrix(data[1:1000]), data$y), 0.1)
     })
     false_share <- colSums(selected[-(1:8), ]) / pmax(1, colSums(selected))

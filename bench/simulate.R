@@ -5,9 +5,6 @@ source("bench/measure.R")
 source("bench/simulate-designs.R")
 options(cli.progress_show_after = Inf)
 
-samples <- as.integer(Sys.getenv("PFI_SAMPLES", 200))
-percent <- function(shares, names) setNames(sprintf("%.1f%%", 100 * shares), names)
-
 suites <- commandArgs(trailingOnly = TRUE)
 for (suite in if (length(suites) > 0) suites else c("nulls", "power", "coverage")) {
   source(paste0("bench/simulate-", suite, ".R"))

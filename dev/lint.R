@@ -4,7 +4,7 @@ library(lintr)
 
 # So that the names which files share are known.
 pkgload::load_all(quiet = TRUE)
-for (file in c("measure", "peers", "cases")) {
+for (file in c("measure", "peers", "cases", "simulate-designs")) {
   source(file.path("bench", paste0(file, ".R")))
 }
 

@@ -1,6 +1,7 @@
 test_that("DESCRIPTION states the oldest version of each library", {
   description <- system.file("DESCRIPTION", package = "pfi")
-  entries <- trimws(strsplit(read.dcf(description, "Suggests"), ",")[[1]])
+  # A built package has the field wrapped anew.
+  entries <- trimws(strsplit(gsub("\\s+", " ", read.dcf(description, "Suggests")), ",")[[1]])
   stated <- entries[match(names(oldest_versions), sub(" .*", "", entries))]
   expect_identical(stated, paste0(names(oldest_versions), " (>= ", oldest_versions, ")"))
 })

@@ -110,7 +110,7 @@ outcome_vector <- function(y, X) {
 # For each of `outputs`, the first of them that the same call gives.
 output_sources <- function(outputs, adapter) {
   calls <- lapply(outputs, function(output) list(adapter[[output$method]], output$quantiles))
-  vapply(calls, function(call) Position(function(other) identical(call, other), calls), integer(1))
+  first_identical(calls)
 }
 
 # Rows without an outcome or a prediction leave, as receivers and as donors. Returns the `rows`

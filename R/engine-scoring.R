@@ -32,11 +32,7 @@ plan_scorings <- function(losses, outputs, calls, outcome, method) {
     calls[each],
     targets[each]
   )
-  shared <- vapply(
-    encodings,
-    function(one) Position(function(other) identical(one, other), encodings),
-    1L
-  )
+  shared <- first_identical(encodings)
   lapply(unname(split(seq_along(losses), shared)), function(positions) {
     call <- calls[[each[positions[1]]]]
     own <- targets[each[positions]]
@@ -102,4 +98,9 @@ all_losses <- function(scorings) {
 
 loss_names <- function(losses) {
   vapply(losses, `[[`, "", "name")
+}
+
+# For each element of the list `values`, the position of the first that is identical to it.
+first_identical <- function(values) {
+  vapply(values, function(one) Position(function(other) identical(one, other), values), 1L)
 }

@@ -88,7 +88,7 @@ covariance_statistics <- function(evidence, sample, n_jobs) {
   )
   # Losses that read the same prediction share a test.
   trials <- evidence$trials
-  first <- vapply(trials, function(one) Position(function(other) identical(one, other), trials), 1L)
+  first <- first_identical(trials)
   test <- list(
     groups = lapply(unname(evidence$groups), function(group) {
       sort(as.integer(unlist(members[group])))

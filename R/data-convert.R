@@ -14,7 +14,7 @@ conform <- function(values, prototype, name, predict_new = FALSE) {
     return(as.character(values))
   }
   plain <- values
-  if (is.factor(values) || is.character(values)) {
+  if (is_text_like(values)) {
     plain <- replace(as.character(values), values %in% c("", "NA"), NA)
   }
   converted <- convert_like(plain, prototype, name)

@@ -206,8 +206,6 @@ restored_outcome <- function(fitted, residuals) {
   replace(y, abs(y) < 1e-13 * abs(fitted), 0)
 }
 
-is_text_like <- function(values) is.factor(values) || is.character(values)
-
 are_comparable <- function(pair) {
   is_plain <- function(values) {
     length(values) > 0 && is.atomic(values) && is.null(dim(values)) && !is.complex(values)

@@ -28,7 +28,7 @@ describe_column <- function(values, name) {
 
 # Plain values that are equal where the categories are, whatever their level order.
 category_keys <- function(values) {
-  if (is.factor(values) || is.character(values)) {
+  if (is_text_like(values)) {
     as.character(values)
   } else {
     as.double(unclass(values))

@@ -18,7 +18,7 @@ outcome_columns <- function(declared, X) {
 outcome_twins <- function(y, X, candidates) {
   plain <- function(values) {
     values <- unlabel(values)
-    if (is.factor(values) || is.character(values)) {
+    if (is_text_like(values)) {
       as.character(values)
     } else if (is.atomic(values)) {
       as.double(values)

@@ -50,5 +50,7 @@ factor_prototype <- function(levels, ordered = FALSE) {
 }
 
 is_categorical <- function(values) {
-  is.factor(values) || is.character(values) || is.logical(values)
+  is_text_like(values) || is.logical(values)
 }
+
+is_text_like <- function(values) is.factor(values) || is.character(values)

@@ -71,7 +71,8 @@ from_bagged <- function(outcome, unwrap = from_core) {
 
 bagged_engine <- function(problem, members) {
   columns <- problem$import$columns
-  if (any(unlist(members) %in% columns$tangled)) {
+  is_shared <- shares_columns(columns, members, ncol(problem$view$data))
+  if (any(is_shared) || any(unlist(members) %in% columns$tangled)) {
     stop_pfi("model", "The forest's terms must each use one column of {.arg X}.")
   }
   bag <- problem$bag

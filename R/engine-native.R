@@ -10,8 +10,9 @@ plan_native <- function(problem, scoring, members, is_drawn) {
   import <- import_native(problem$model, problem$view, method)
   columns <- import$columns
   is_blocked <- seq_len(ncol(problem$view$data)) %in%
-    c(columns$tangled, if (is_drawn) columns$owners[!columns$direct])
-  blocked <- vapply(members, function(group) any(is_blocked[group]), logical(1))
+    c(columns$tangled, if (is_drawn) unlist(columns$owners[!columns$direct]))
+  blocked <- vapply(members, function(group) any(is_blocked[group]), logical(1)) |
+    shares_columns(columns, members, ncol(problem$view$data))
   reason <- if (any(blocked)) {
     paste(
       toString(names(which(blocked)), width = 60),

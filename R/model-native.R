@@ -7,8 +7,10 @@
 # * `cutoffs`: what each class's share is divided by before the largest wins.
 # * `offset`: each row's offset, or NULL.
 # * `scores`: `function(view)`, which predicts a view on the link scale.
-new_import <- function(description, columns, classes, cutoffs, offset, scores) {
-  import <- mget(c("description", "columns", "classes", "cutoffs", "offset", "scores"))
+# * `columns_for`: `function(view)`, which gives the same model columns for other rows. Only their
+#   `table`, `positions`, `lookups` and `absent` hold.
+new_import <- function(description, columns, classes, cutoffs, offset, scores, columns_for) {
+  import <- mget(names(formals()))
   structure(import, class = "pfi_import")
 }
 
@@ -22,7 +24,10 @@ import_native <- function(model, view, method) {
     native_decline("no native engine for ", class(model$estimator)[1])
   }
   # The table is a promise, so a large matrix is copied only if the adapter reads it.
-  description <- suppressWarnings(adapter$native(model$estimator, model_table(view, "any"), method))
+  describe <- function(view) {
+    suppressWarnings(adapter$native(model$estimator, model_table(view, "any"), method))
+  }
+  description <- describe(view)
   if (inherits(description, "pfi_native_wrapped")) {
     return(import_wrapped(description, model, view, method))
   }
@@ -41,7 +46,8 @@ import_native <- function(model, view, method) {
     adapter$classes,
     adapter$cutoffs,
     view_offset(model, view),
-    function(view) predict_in_batches(new_predictor(model, new_output(adapter, link), 0), view)
+    function(view) predict_in_batches(new_predictor(model, new_output(adapter, link), 0), view),
+    function(view) locate_columns(describe(view)$columns, view$data, view$inputs, NULL)
   )
 }
 
@@ -76,7 +82,7 @@ import_wrapped <- function(wrapped, model, view, method) {
   } else {
     processed_owners(wrapped$process, X, inner$processed)
   }
-  owners <- unname(view$inputs[owners[inner$view$source]])
+  owners <- lapply(unname(view$inputs[owners[inner$view$source]]), function(at) at[!is.na(at)])
   own <- import$columns
   for_offset <- view$inputs[names(view$inputs) %in% all.vars(model$adapter$offset$expression)]
   # The inner adapter may have recoded factors.
@@ -84,11 +90,11 @@ import_wrapped <- function(wrapped, model, view, method) {
     !(is.data.frame(X) && any(vapply(X, is.factor, logical(1))))
   columns <- new_table(
     own$table,
-    owners[own$owners],
+    inherit_owners(own$owners, owners),
     own$positions,
     own$direct & is_unchanged,
     own$lookups,
-    c(owners[own$tangled], unname(for_offset)),
+    c(unlist(owners[own$tangled]), unname(for_offset)),
     own$absent
   )
   cutoffs <- model$adapter$cutoffs[match(wrapped$classes, model$adapter$classes)]
@@ -103,6 +109,9 @@ import_wrapped <- function(wrapped, model, view, method) {
         inner <- inner_view(wrapped, model_table(own, "any"), view_offset(model, own))
       }
       import$scores(inner$view)
+    },
+    function(own) {
+      import$columns_for(inner_view(wrapped, model_table(own, "any"), view_offset(model, own))$view)
     }
   )
 }

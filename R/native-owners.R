@@ -1,5 +1,15 @@
 # Finds which raw column each preprocessed column follows.
 
+# The owners of columns that are made from the `sources` among others, which have these `owners`.
+inherit_owners <- function(sources, owners) {
+  is_single <- lengths(sources) == 1
+  sources[is_single] <- owners[unlist(sources[is_single])]
+  sources[!is_single] <- lapply(sources[!is_single], function(positions) {
+    as.integer(unique(unlist(owners[positions])))
+  })
+  sources
+}
+
 # The column of `data` that `process` makes each column of `processed` from; NA if it is constant.
 #
 # Each processed column has a witness: a row in which it differs from the first row. Probe b gives

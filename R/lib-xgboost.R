@@ -76,7 +76,7 @@ xgboost_trained_on <- function(learner, classes, margin) {
 
 xgboost_trees <- function(estimator, link = NULL) {
   native_trees(
-    xgboost::xgb.save.raw(restore_booster(estimator), "json"),
+    xgboost::xgb.save.raw(restore_booster(estimator), "ubj"),
     "xgboost",
     native_columns(first_code = 0, absent = NaN),
     link,

@@ -22,7 +22,7 @@
 #' | `missing_left` | Optional: whether missing values go left |
 #' | `value` | What a leaf adds to the score; a matrix if there are several scores |
 #'
-#' `"xgboost"` takes that library's JSON as raw bytes, and `"lightgbm"` its text.
+#' `"xgboost"` takes that library's UBJSON as raw bytes, and `"lightgbm"` its text.
 #' `"ranger"`, `"randomForest"`, `"gbm"` and `"rpart"` take the arrays that their
 #' adapters collect.
 #'

@@ -26,7 +26,7 @@ booster <- xgboost::xgb.train(
   verbose = 0
 )
 stopifnot(booster$best_iteration > 1, booster$best_iteration < booster$niter)
-writeBin(xgboost::xgb.save.raw(booster, "json"), "src/core/tests/dumps/xgboost-1.7.json")
+writeBin(xgboost::xgb.save.raw(booster, "ubj"), "src/core/tests/dumps/xgboost-1.7.ubj")
 
 # Each line has a row's three features, then its three margins.
 rows <- x[1:20, ]

@@ -9,7 +9,7 @@ data <- data.frame(
 y <- as.integer(data$b + (data$f %in% 2:3) + is.na(data$a) > 1.2)
 
 booster <- xgboost::xgboost(data, factor(y), nrounds = 2, max_depth = 3)
-writeBin(xgboost::xgb.save.raw(booster, "json"), "src/core/tests/dumps/xgboost.json")
+writeBin(xgboost::xgb.save.raw(booster, "ubj"), "src/core/tests/dumps/xgboost.ubj")
 
 dataset <- lightgbm::lgb.Dataset(data.matrix(data), label = y, categorical_feature = "f")
 booster <- lightgbm::lgb.train(list(objective = "binary", num_leaves = 5, verbose = -1), dataset, 2)

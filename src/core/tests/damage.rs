@@ -25,8 +25,8 @@ use pfi_core::runtime::Runtime;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
-const XGBOOST: &str = include_str!("dumps/xgboost.json");
-const OLD_XGBOOST: &str = include_str!("dumps/xgboost-1.7.json");
+const XGBOOST: &[u8] = include_bytes!("dumps/xgboost.ubj");
+const OLD_XGBOOST: &[u8] = include_bytes!("dumps/xgboost-1.7.ubj");
 const LIGHTGBM: &str = include_str!("dumps/lightgbm.txt");
 const COLUMNS: usize = 3;
 const NUMBERS: [&str; 10] =
@@ -68,6 +68,23 @@ fn mutated(dump: &'static str) -> impl Strategy<Value = String> {
     })
 }
 
+/// Overwrites some of `dump` with extreme numbers, markers, digits or noise.
+fn overwritten(dump: &'static [u8]) -> impl Strategy<Value = Vec<u8>> {
+    let patch = prop_oneof![
+        select(&[0, 1, 2, 7, -1, -3, i32::MAX, i32::MIN][..])
+            .prop_map(|n| n.to_be_bytes().to_vec()),
+        select(&b"\0\x01\x02\xff[{}$#SZiUIlLdD09-"[..]).prop_map(|byte| vec![byte]),
+        prop::collection::vec(any::<u8>(), 1..9),
+    ];
+    prop::collection::vec((any::<Index>(), patch), 1..3).prop_map(move |changes| {
+        let mut bytes = dump.to_vec();
+        for (place, patch) in changes {
+            bytes[place.index(dump.len() - patch.len())..][..patch.len()].copy_from_slice(&patch);
+        }
+        bytes
+    })
+}
+
 /// Small numbers, so that a fair share of these arrays describe a tree.
 fn arrays() -> impl Strategy<Value = Vec<Vec<i32>>> {
     let number = prop_oneof![12 => -1..4, 1 => Just(i32::MIN), 1 => Just(i32::MAX)];
@@ -76,7 +93,7 @@ fn arrays() -> impl Strategy<Value = Vec<Vec<i32>>> {
 
 #[test]
 fn the_intact_dumps_are_scored() {
-    assert_eq!(score(xgboost::import(XGBOOST.as_bytes(), COLUMNS)), Ok(()));
+    assert_eq!(score(xgboost::import(XGBOOST, COLUMNS)), Ok(()));
     assert_eq!(score(lightgbm::import(LIGHTGBM, COLUMNS)), Ok(()));
 }
 
@@ -84,13 +101,33 @@ fn the_intact_dumps_are_scored() {
 fn an_old_xgboost_dump_gives_the_margins_of_its_best_round() {
     let numbers = |line: &str| line.split(' ').map(|word| word.parse().unwrap()).collect();
     let rows: Vec<Vec<f64>> = include_str!("dumps/xgboost-1.7.txt").lines().map(numbers).collect();
-    let forest = xgboost::import(OLD_XGBOOST.as_bytes(), COLUMNS).unwrap();
+    let forest = xgboost::import(OLD_XGBOOST, COLUMNS).unwrap();
     let margins = forest.predict(rows.len(), |row, column| rows[row][column]);
     assert_eq!(margins.len(), 60);
     for (position, margin) in margins.iter().enumerate() {
         let frozen = rows[position % rows.len()][COLUMNS + position / rows.len()];
         assert!((margin - frozen).abs() < 1e-6, "{margin} is not {frozen}");
     }
+}
+
+#[test]
+fn an_xgboost_dump_that_is_cut_short_or_goes_on_is_refused() {
+    assert!(xgboost::import(&[XGBOOST, b"Z"].concat(), COLUMNS).is_err());
+    assert!((0..XGBOOST.len()).all(|end| xgboost::import(&XGBOOST[..end], COLUMNS).is_err()));
+}
+
+#[test]
+fn dart_weights_are_found_inside_the_model_as_from_xgboost_3_4() {
+    let length = |length: i64| [&b"L"[..], &length.to_be_bytes()].concat();
+    let half = [&b"d"[..], &0.5f32.to_be_bytes()].concat();
+    let weights = [length(11), b"weight_drop[#".into(), length(2), half.repeat(2)].concat();
+    let inside = XGBOOST.windows(6).position(|word| word == b"model{").unwrap() + 6;
+    let leaves = |bytes: &[u8]| {
+        let forest = xgboost::import(bytes, COLUMNS).unwrap();
+        forest.predict(1, |_, _| 0.0)[0] - forest.starts[0]
+    };
+    let weighted = [&XGBOOST[..inside], &weights, &XGBOOST[inside..]].concat();
+    assert!((leaves(&weighted) / leaves(XGBOOST) - 0.5).abs() < 1e-12);
 }
 
 fn is_not_internal(outcome: Result<()>) -> bool {
@@ -101,14 +138,14 @@ proptest! {
     #![proptest_config(config(1500))]
 
     #[test]
-    fn mutated_dumps_never_panic(json in mutated(XGBOOST), text in mutated(LIGHTGBM)) {
-        prop_assert!(is_not_internal(score(xgboost::import(json.as_bytes(), COLUMNS))));
+    fn mutated_dumps_never_panic(bytes in overwritten(XGBOOST), text in mutated(LIGHTGBM)) {
+        prop_assert!(is_not_internal(score(xgboost::import(&bytes, COLUMNS))));
         prop_assert!(is_not_internal(score(lightgbm::import(&text, COLUMNS))));
     }
 
     #[test]
-    fn mutated_old_dumps_never_panic(json in mutated(OLD_XGBOOST)) {
-        prop_assert!(is_not_internal(score(xgboost::import(json.as_bytes(), COLUMNS))));
+    fn mutated_old_dumps_never_panic(bytes in overwritten(OLD_XGBOOST)) {
+        prop_assert!(is_not_internal(score(xgboost::import(&bytes, COLUMNS))));
     }
 
     #[test]

@@ -33,7 +33,7 @@ fn importer<'a>(format: &str, trees: Value<'a>, columns: usize) -> Result<Import
         "randomForest" => random_forest(trees).map(|model| Box::new(move || model.import()))?,
         "gbm" => gbm(trees).map(|model| Box::new(move || model.import()))?,
         "rpart" => rpart(trees).map(|model| Box::new(move || model.import()))?,
-        "xgboost" => trees.bytes().map(|json| Box::new(move || xgboost::import(json, columns)))?,
+        "xgboost" => trees.bytes().map(|raw| Box::new(move || xgboost::import(raw, columns)))?,
         "lightgbm" => trees.text().map(|text| Box::new(move || lightgbm::import(text, columns)))?,
         _ => return Err(trees.malformed()),
     })

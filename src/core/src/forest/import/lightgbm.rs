@@ -1,9 +1,9 @@
 //! lightgbm's text model: `x <= t` goes left. Categories are the truncated values.
 
-use super::{below, unsupported};
+use super::{below, damaged, unsupported};
+use crate::Result;
 use crate::forest::{Categories, Forest, Part, Source, Tree};
 use crate::output::Link;
-use crate::{Error, Result};
 use rayon::prelude::*;
 use std::collections::BTreeSet;
 use std::str::FromStr;
@@ -15,10 +15,6 @@ const CATEGORICAL: u8 = 1;
 const DEFAULT_LEFT: u8 = 2;
 const ZERO_IS_MISSING: u8 = 1;
 const NAN_IS_MISSING: u8 = 2;
-
-fn damaged(key: &str) -> Error {
-    Error::Model(format!("its `{key}` is damaged"))
-}
 
 /// The `key=value` lines of the header or of one tree.
 struct Block<'a>(Vec<(&'a str, &'a str)>);

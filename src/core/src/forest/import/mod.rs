@@ -8,10 +8,15 @@ pub mod nodes;
 pub mod random_forest;
 pub mod ranger;
 pub mod rpart;
+mod ubjson;
 pub mod xgboost;
 
 use super::Part;
 use crate::Error;
+
+fn damaged(key: &str) -> Error {
+    Error::Model(format!("its `{key}` is damaged"))
+}
 
 fn unsupported(what: impl std::fmt::Display) -> Error {
     Error::Model(format!("{what} is not supported"))

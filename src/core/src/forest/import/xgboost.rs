@@ -1,144 +1,86 @@
-//! xgboost's JSON model: `x < t` in single precision goes left. Category codes count from 0.
+//! xgboost's UBJSON model: `x < t` in single precision goes left. Category codes count from 0.
 
-use super::{below, unsupported};
+use super::ubjson::Value;
+use super::{below, damaged, unsupported};
 use crate::forest::{Categories, Forest, Part, Source, Tree};
 use crate::output::Link;
 use crate::{Error, Result};
 use rayon::prelude::*;
-use serde::Deserialize;
+use std::str::FromStr;
 
-#[derive(Deserialize)]
-struct Document {
-    learner: Learner,
-}
-
-#[derive(Deserialize)]
-struct Learner {
-    attributes: Attributes,
-    gradient_booster: Booster,
-    learner_model_param: Parameters,
-    objective: Objective,
-}
-
-#[derive(Deserialize)]
-struct Attributes {
-    best_iteration: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Parameters {
-    /// A number or an array, inside a string.
-    base_score: String,
-    num_class: String,
-    num_target: String,
-}
-
-#[derive(Deserialize)]
-struct Objective {
-    name: String,
-}
-
-#[derive(Deserialize)]
-struct Booster {
-    name: String,
-    #[serde(default)]
-    model: Model,
-    /// Dart wraps a plain booster, and weights its trees.
-    gbtree: Option<Box<Booster>>,
-    #[serde(default)]
-    weight_drop: Vec<f32>,
-}
-
-#[derive(Deserialize, Default)]
-#[serde(default)]
-struct Model {
-    gbtree_model_param: Option<ModelParameters>,
-    /// Where each round's trees start; absent before xgboost 2.0.
-    iteration_indptr: Vec<usize>,
-    tree_info: Vec<usize>,
-    trees: Vec<XgboostTree>,
-}
-
-#[derive(Deserialize)]
-struct ModelParameters {
-    num_parallel_tree: String,
-}
-
-impl Model {
-    /// How many trees belong to the first `rounds` rounds.
-    fn trees_in(&self, rounds: usize, scores: usize) -> Result<usize> {
-        match &self.gbtree_model_param {
-            Some(parameters) if self.iteration_indptr.is_empty() => {
-                let parallel = parse(parameters.num_parallel_tree.as_bytes())?;
-                Ok(rounds.saturating_mul(scores).saturating_mul(parallel))
-            }
-            _ => Ok(self.iteration_indptr.get(rounds).copied().unwrap_or(self.trees.len())),
-        }
-    }
-}
-
-#[derive(Deserialize)]
-struct XgboostTree {
-    left_children: Vec<i32>,
-    right_children: Vec<i32>,
-    split_indices: Vec<u32>,
-    /// A threshold or a leaf's value; null in some categorical splits.
-    split_conditions: Vec<Option<f32>>,
-    split_type: Vec<u8>,
-    default_left: Vec<u8>,
-    categories: Vec<u32>,
-    categories_nodes: Vec<i32>,
-    categories_segments: Vec<usize>,
-    categories_sizes: Vec<usize>,
-    tree_param: TreeParameters,
-}
-
-#[derive(Deserialize)]
-struct TreeParameters {
-    size_leaf_vector: String,
-}
-
-fn parse<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T> {
-    serde_json::from_slice(json)
-        .map_err(|error| Error::Model(format!("its JSON is damaged ({error})")))
-}
-
-pub fn import(json: &[u8], columns: usize) -> Result<Forest> {
-    let Document { learner } = parse(json)?;
-    let booster = &learner.gradient_booster;
-    if booster.name == "gblinear" {
+pub fn import(bytes: &[u8], columns: usize) -> Result<Forest> {
+    let document =
+        Value::read(bytes).ok_or_else(|| Error::Model("it is not intact UBJSON".into()))?;
+    let learner = field(&document, "learner")?;
+    let booster = field(learner, "gradient_booster")?;
+    if text(booster, "name")? == "gblinear" {
         return Err(unsupported("the linear booster"));
     }
-    let model = &booster.gbtree.as_deref().unwrap_or(booster).model;
-    let parameters = &learner.learner_model_param;
-    let scores = parse::<usize>(parameters.num_class.as_bytes())?
-        .max(parse(parameters.num_target.as_bytes())?);
-    let (link, to_margin) = objective(&learner.objective.name)?;
-    let starts = parameters.base_score.trim_matches(['[', ']']).split(',');
-    let starts = starts.map(|start| parse::<f32>(start.as_bytes())).collect::<Result<Vec<_>>>()?;
-    let margins = starts
-        .iter()
-        .cycle()
-        .take(scores.min(model.trees.len()))
-        .map(|&start| f64::from(to_margin(start)));
+    // Dart weights its trees. It wraps a plain booster before xgboost 3.3, and from 3.4 the model
+    // holds the weights.
+    let model = field(booster.field("gbtree").unwrap_or(booster), "model")?;
+    let weights = booster.field("weight_drop").or(model.field("weight_drop"));
+    let trees = field(model, "trees")?.items().ok_or_else(|| damaged("trees"))?;
+    let tree_scores = field(model, "tree_info")?;
 
-    // The model keeps the rounds after an early stop, but predict() leaves them out.
-    let count = match &learner.attributes.best_iteration {
-        Some(best) => model.trees_in(parse::<u32>(best.as_bytes())? as usize + 1, scores)?,
-        None => model.trees.len(),
-    };
-    let margins: Vec<f64> = margins.collect();
-    let trees = model.trees.par_iter().zip(&model.tree_info).take(count).enumerate();
-    let trees = trees.map(|(position, (tree, &score))| {
-        let source = Source {
-            columns,
-            scores: margins.len(),
-            nodes: tree.left_children.len(),
-            shares_nodes: false,
-        };
-        tree.build(source, score, booster.weight_drop.get(position).copied().unwrap_or(1.0))
+    let parameters = field(learner, "learner_model_param")?;
+    let scores = setting::<usize>(parameters, "num_class")?.max(setting(parameters, "num_target")?);
+    let (link, to_margin) = objective(text(field(learner, "objective")?, "name")?)?;
+    let starts = base_scores(parameters)?.into_iter().cycle().take(scores.min(trees.len()));
+    let margins: Vec<f64> = starts.map(|start| to_margin(start).into()).collect();
+
+    let count = trees_in_use(field(learner, "attributes")?, model, scores)?.unwrap_or(trees.len());
+    let built = trees.par_iter().take(count).enumerate().map(|(position, tree)| {
+        let score = tree_scores.integer_at(position).ok_or_else(|| damaged("tree_info"))?;
+        let weight = weights.and_then(|weights| weights.real_at(position)).unwrap_or(1.0);
+        let tree = XgboostTree::read(tree)?;
+        let nodes = tree.left.count().ok_or_else(|| damaged("left_children"))?;
+        tree.build(
+            Source { columns, scores: margins.len(), nodes, shares_nodes: false },
+            score,
+            weight,
+        )
     });
-    Forest::new(trees.collect::<Result<_>>()?, margins, 1.0, link)
+    Forest::new(built.collect::<Result<_>>()?, margins, 1.0, link)
+}
+
+fn field<'a>(object: &'a Value, key: &str) -> Result<&'a Value<'a>> {
+    object.field(key).ok_or_else(|| damaged(key))
+}
+
+fn text<'a>(object: &'a Value, key: &str) -> Result<&'a str> {
+    field(object, key)?.text().ok_or_else(|| damaged(key))
+}
+
+/// Settings are numbers inside strings.
+fn setting<T: FromStr>(object: &Value, key: &str) -> Result<T> {
+    text(object, key)?.parse().map_err(|_| damaged(key))
+}
+
+fn integers<T: TryFrom<i64>>(object: &Value, key: &str) -> Result<Vec<T>> {
+    let array = field(object, key)?;
+    let all = |count| (0..count).map(|position| array.integer_at(position)).collect();
+    array.count().and_then(all).ok_or_else(|| damaged(key))
+}
+
+/// One number for all scores, or an array with one for each.
+fn base_scores(parameters: &Value) -> Result<Vec<f32>> {
+    let words = text(parameters, "base_score")?.trim_matches(['[', ']']).split(',');
+    words.map(|word| word.trim().parse().map_err(|_| damaged("base_score"))).collect()
+}
+
+/// The model keeps the rounds after an early stop, but predict() leaves them out. `None` is all.
+fn trees_in_use(attributes: &Value, model: &Value, scores: usize) -> Result<Option<usize>> {
+    if attributes.field("best_iteration").is_none() {
+        return Ok(None);
+    }
+    let rounds = setting::<u32>(attributes, "best_iteration")? as usize + 1;
+    // Where each round's trees start; absent before xgboost 2.0.
+    if let Some(round_starts) = model.field("iteration_indptr") {
+        return Ok(round_starts.integer_at(rounds));
+    }
+    let parallel = setting(field(model, "gbtree_model_param")?, "num_parallel_tree")?;
+    Ok(Some(rounds.saturating_mul(scores).saturating_mul(parallel)))
 }
 
 type ToMargin = fn(f32) -> f32;
@@ -173,39 +115,60 @@ fn single_threshold(limit: f32) -> f64 {
     if (midpoint as f32) < limit { midpoint } else { below(midpoint) }
 }
 
-impl XgboostTree {
-    fn build(&self, source: Source, score: usize, weight: f32) -> Result<Tree> {
-        if !matches!(self.tree_param.size_leaf_vector.as_str(), "0" | "1") {
+struct XgboostTree<'a> {
+    left: &'a Value<'a>,
+    right: &'a Value<'a>,
+    columns: &'a Value<'a>,
+    /// A threshold or a leaf's value.
+    values: &'a Value<'a>,
+    is_categorical: &'a Value<'a>,
+    missing_goes_left: &'a Value<'a>,
+    /// The categorical splits in ascending order, and the part of `codes` that each sends right.
+    list_nodes: Vec<usize>,
+    list_starts: Vec<usize>,
+    list_sizes: Vec<usize>,
+    codes: Vec<u32>,
+}
+
+impl<'a> XgboostTree<'a> {
+    fn read(tree: &'a Value) -> Result<Self> {
+        if setting::<usize>(field(tree, "tree_param")?, "size_leaf_vector")? > 1 {
             return Err(unsupported("a tree with several outputs"));
         }
-        source.build(0, |number: i32| {
-            let node = usize::try_from(number).ok()?;
-            let children = [*self.left_children.get(node)?, *self.right_children.get(node)?];
-            let value = *self.split_conditions.get(node)?;
-            if children[0] == -1 {
-                return Some(Part::Leaf { score, value: f64::from(value?) * f64::from(weight) });
+        Ok(Self {
+            left: field(tree, "left_children")?,
+            right: field(tree, "right_children")?,
+            columns: field(tree, "split_indices")?,
+            values: field(tree, "split_conditions")?,
+            is_categorical: field(tree, "split_type")?,
+            missing_goes_left: field(tree, "default_left")?,
+            list_nodes: integers(tree, "categories_nodes")?,
+            list_starts: integers(tree, "categories_segments")?,
+            list_sizes: integers(tree, "categories_sizes")?,
+            codes: integers(tree, "categories")?,
+        })
+    }
+
+    fn build(&self, source: Source, score: usize, weight: f64) -> Result<Tree> {
+        source.build(0, |node: usize| {
+            let (left, value) = (self.left.integer_at::<i64>(node)?, self.values.real_at(node)?);
+            if left == -1 {
+                return Some(Part::Leaf { score, value: value * weight });
             }
-            let (column, missing_goes_left) =
-                (*self.split_indices.get(node)? as usize, *self.default_left.get(node)? != 0);
-            if *self.split_type.get(node)? == 0 {
-                return Some(Part::Threshold {
-                    column,
-                    threshold: single_threshold(value?),
-                    missing_goes_left,
-                    children,
-                });
+            let children = [left.try_into().ok()?, self.right.integer_at(node)?];
+            let column = self.columns.integer_at::<u32>(node)? as usize;
+            let missing_goes_left = self.missing_goes_left.integer_at::<u8>(node)? != 0;
+            if self.is_categorical.integer_at::<u8>(node)? == 0 {
+                let threshold = single_threshold(value as f32);
+                return Some(Part::Threshold { column, threshold, missing_goes_left, children });
             }
-            let list = self.categories_nodes.binary_search(&number).ok()?;
+            let list = self.list_nodes.binary_search(&node).ok()?;
             let listed = self
-                .categories
-                .get(*self.categories_segments.get(list)?..)?
-                .get(..*self.categories_sizes.get(list)?)?
-                .to_vec();
-            Some(Part::Categories {
-                column,
-                categories: Categories::new(listed, false, missing_goes_left),
-                children,
-            })
+                .codes
+                .get(*self.list_starts.get(list)?..)?
+                .get(..*self.list_sizes.get(list)?)?;
+            let categories = Categories::new(listed.iter().copied(), false, missing_goes_left);
+            Some(Part::Categories { column, categories, children })
         })
     }
 }

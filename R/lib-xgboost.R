@@ -19,6 +19,8 @@ pfi_adapter.xgb.Booster <- function(estimator, ...) {
   }
   is_hinge <- objective == "binary:hinge"
   quantiles <- learner$objective$quantile_loss_param$quantile_alpha
+  # Exported at most once, by whichever needs them first.
+  trees <- xgboost_trees(estimator, link)
   new_pfi_adapter(
     predict = if (is.null(classes)) {
       response
@@ -33,12 +35,12 @@ pfi_adapter.xgb.Booster <- function(estimator, ...) {
     },
     classes = classes,
     coded = is.null(labels),
-    inputs = xgboost_inputs(estimator, booster, as.integer(parameters$num_feature)),
+    inputs = xgboost_inputs(trees, booster, as.integer(parameters$num_feature)),
     offset = adapter_offset(needed = !is.null(attr(estimator, "call")$base_margin)),
     trained_on = xgboost_trained_on(learner, classes, margin),
     packages = packages,
     precision = "single",
-    native = function(estimator, X, method) xgboost_trees(estimator, link)
+    native = function(estimator, X, method) trees
   )
 }
 
@@ -74,7 +76,7 @@ xgboost_trained_on <- function(learner, classes, margin) {
   })
 }
 
-xgboost_trees <- function(estimator, link = NULL) {
+xgboost_trees <- function(estimator, link) {
   native_trees(
     xgboost::xgb.save.raw(restore_booster(estimator), "ubj"),
     "xgboost",
@@ -97,17 +99,14 @@ xgboost_meaning <- function(objective) {
   )
 }
 
-xgboost_inputs <- function(estimator, booster, count) {
+xgboost_inputs <- function(trees, booster, count) {
   names <- booster$names
   is_category <- booster$types == "c"
   if (!any(is_category) || length(names) == 0) {
     return(adapter_matrix(names, count))
   }
   # Read once, and only if the labels have to be assumed. Not every booster can be read.
-  delayedAssign(
-    "highest",
-    try_quietly(native_check(xgboost_trees(estimator), count, survey = TRUE))
-  )
+  delayedAssign("highest", try_quietly(native_check(trees, count, survey = TRUE)))
   prototypes <- lapply(seq_len(count), function(column) {
     if (is_category[column]) {
       unlabelled_prototype(function() max(0, highest[column] + 1))

@@ -91,6 +91,20 @@ test_that("xgboost's variants are native", {
   expect_match(attr(pfi_importance(linear, X, test$y), "pfi")$engine_reason, "linear booster")
 })
 
+test_that("a booster with categories is exported once", {
+  needs("xgboost")
+  model <- xgboost::xgboost(train[mixed_features], train$y, nrounds = 2, nthreads = 1)
+  exports <- 0
+  export <- xgboost::xgb.save.raw
+  counted <- function(...) {
+    exports <<- exports + 1
+    export(...)
+  }
+  local_mocked_bindings(xgb.save.raw = counted, .package = "xgboost")
+  despite_baseline(pfi_importance(model, test[mixed_features], test$y, engine = "native"))
+  expect_identical(exports, 1)
+})
+
 light <- function(y, ..., data = x, categorical = NULL) {
   dataset <- lightgbm::lgb.Dataset(data, label = codes(y), categorical_feature = categorical)
   lightgbm::lgb.train(list(..., num_threads = 1, verbose = -1, min_data_in_leaf = 5), dataset, 8)

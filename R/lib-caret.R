@@ -17,7 +17,7 @@ pfi_adapter.train <- function(estimator, ...) {
       function(estimator, X) class_matrix(predict(estimator, X, "prob"), classes)
     },
     process = caret_process(estimator),
-    obstacle = caret_obstacle(estimator),
+    stages = caret_stages(estimator),
     # For these libraries caret codes the first of two classes as 1.
     inner_classes = if (grepl("^(gbm$|xgb)", estimator$method)) {
       if (length(classes) == 2) rev(classes) else classes
@@ -30,7 +30,7 @@ pfi_adapter.train <- function(estimator, ...) {
     outcome = caret_outcome(estimator),
     trained_on = if (!is.null(estimator$trainingData)) training_check(caret_trained_on),
     # Other methods may have chosen the linear model's columns.
-    parameters = if (estimator$method %in% c("lm", "glm") && is.null(caret_obstacle(estimator))) {
+    parameters = if (estimator$method %in% c("lm", "glm") && is_recipe_unsupervised(recipe)) {
       estimator$finalModel$rank
     },
     packages = c("caret", estimator$modelInfo$library)
@@ -114,42 +114,4 @@ caret_outcome <- function(estimator) {
     transform = baked$transform,
     label = baked$label
   )
-}
-
-caret_process <- function(estimator) {
-  recipe <- estimator$recipe
-  if (!is.null(recipe)) {
-    return(function(data) {
-      recipes::bake(recipe, with_recipe_columns(recipe, data), recipes::all_predictors())
-    })
-  }
-  if (is.null(estimator$terms) && is.null(estimator$preProcess)) {
-    return(NULL)
-  }
-  function(data) {
-    if (!is.null(estimator$terms)) {
-      frame <- variable_frame(estimator$terms, data, estimator$xlevels)
-      data <- stats::model.matrix(attr(frame, "terms"), frame, estimator$contrasts)
-      data <- data[, colnames(data) != "(Intercept)", drop = FALSE]
-    }
-    if (is.null(estimator$preProcess)) data else stats::predict(estimator$preProcess, data)
-  }
-}
-
-caret_obstacle <- function(estimator) {
-  columnwise <- c(
-    "BoxCox",
-    "YeoJohnson",
-    "center",
-    "expoTrans",
-    "ignore",
-    "medianImpute",
-    "range",
-    "remove",
-    "scale"
-  )
-  mixing <- setdiff(names(estimator$preProcess$method), columnwise)
-  formula_obstacle(estimator$terms) %||%
-    recipe_obstacle(estimator$recipe) %||%
-    if (length(mixing) > 0) mixing[1]
 }

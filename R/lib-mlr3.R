@@ -4,10 +4,12 @@ pfi_adapter.Learner <- function(estimator, ...) {
   task <- estimator$state$train_task
   type <- estimator$task_type
   classes <- if (type == "classif") mlr3_classes(task)
-  inner <- inner_model(model_options(mlr3_model(estimator), ...))
-  offset <- mlr3_offset(estimator, inner)
   # Columns with the role of an offset have to be there, even if the learner ignores them.
   offsets <- task$col_roles$offset
+  pipeline <- if (length(offsets) == 0 && type %in% c("classif", "regr")) mlr3_pipeline(estimator)
+  learner <- pipeline$learner %||% estimator
+  inner <- inner_model(model_options(mlr3_model(learner), ...))
+  offset <- mlr3_offset(estimator, inner)
   own <- mlr3_functions(estimator, classes, offsets)
   # mlr3's predictions take no options, so they go to the model inside.
   has_options <- ...length() > 0
@@ -16,9 +18,13 @@ pfi_adapter.Learner <- function(estimator, ...) {
     if (length(offsets) < 2) inner,
     predict = if (!has_options) own$predict,
     predict_proba = if (!has_options) own$predict_proba,
+    stages = pipeline$stages,
     # mlr3 numbers the classes backwards for xgboost.
-    inner_classes = if (inherits(inner$estimator, "xgb.Booster")) rev(task$class_names),
-    own_rule = any(settings %in% names(estimator$param_set$get_values(tags = "predict"))),
+    inner_classes = if (inherits(inner$estimator, "xgb.Booster")) {
+      rev(learner$state$train_task$class_names)
+    },
+    own_rule = isTRUE(pipeline$has_threshold) ||
+      any(settings %in% names(learner$param_set$get_values(tags = "predict"))),
     meaning = if (estimator$predict_type == "quantiles") {
       "quantile"
     } else {
@@ -30,10 +36,11 @@ pfi_adapter.Learner <- function(estimator, ...) {
     inputs = adapter_inputs(
       estimator$state$feature_names,
       if (is.null(offset)) offsets,
-      with_text_levels(mlr3_prototypes(task), inner_levels(inner))
+      with_text_levels(mlr3_prototypes(task), if (is.null(pipeline)) inner_levels(inner))
     ),
     outcome = if (length(task$target_names) == 1) task$target_names,
     offset = offset,
+    trained_on = if (isFALSE(pipeline$keeps_rows)) function(estimator, X, y) NA,
     packages = estimator$packages
   )
 }

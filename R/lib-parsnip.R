@@ -20,7 +20,8 @@ parsnip_inner <- function(fit, penalty) {
 }
 
 # This serves workflows too, whose `predict()` is the same as that of the `fit` inside. `before`,
-# `obstacle` and `own_rule` describe a workflow's own stages, and `...` goes to `wrap_adapter()`.
+# its `stages`, whether it `is_unsupervised`, and `own_rule` describe what a workflow adds. `...`
+# goes to `wrap_adapter()`.
 parsnip_adapter <- function(
   fit,
   inner,
@@ -28,7 +29,8 @@ parsnip_adapter <- function(
   penalty,
   ...,
   before = NULL,
-  obstacle = NULL,
+  stages = NULL,
+  is_unsupervised = TRUE,
   own_rule = FALSE,
   packages = NULL
 ) {
@@ -41,6 +43,7 @@ parsnip_adapter <- function(
   mode <- fit$spec$mode
   classes <- if (mode == "classification") fit$lvl
   terms <- fit$preproc$terms
+  prepare <- function(X) parsnip::prepare_data(fit, X)
   is_one_hot <- identical(fit$preproc$options$indicators, "one_hot") &&
     length(fit$preproc$xlevels) > 0
   wrap_adapter(
@@ -59,9 +62,13 @@ parsnip_adapter <- function(
     process = if (is.null(terms)) {
       before
     } else {
-      function(X) parsnip::prepare_data(fit, (before %||% identity)(X))
+      function(X) prepare((before %||% identity)(X))
     },
-    obstacle = obstacle %||% formula_obstacle(terms),
+    stages = c(
+      stages,
+      if (!is.null(terms)) list(formula_stage(prepare, terms, fit$preproc$xlevels))
+    ),
+    parameters = if (is_unsupervised && !own_rule) inner$adapter$parameters,
     inner_classes = parsnip_codes(fit, classes),
     own_rule = own_rule,
     meaning = switch(

@@ -9,6 +9,7 @@ pfi_adapter.workflow <- function(estimator, ..., s = NULL, penalty = s) {
   }
   formula <- estimator$fit$actions$model$formula
   post <- workflow_post(estimator)
+  forge <- function(X) hardhat::forge(X, blueprint)$predictors
   parsnip_adapter(
     fit,
     inner,
@@ -18,13 +19,30 @@ pfi_adapter.workflow <- function(estimator, ..., s = NULL, penalty = s) {
     outcome = fitted_workflow_outcome(estimator, formula, parsnip_outcome(fit, inner)),
     trained_on = if (!is.call(response_of(formula))) workflow_trained_on(estimator),
     cutoffs = post$cutoffs,
-    own_rule = !is.null(post$obstacle),
-    before = function(X) hardhat::forge(X, blueprint)$predictors,
-    obstacle = post$obstacle %||%
-      recipe_obstacle(blueprint$recipe) %||%
-      formula_obstacle(blueprint$terms$predictors),
+    own_rule = isTRUE(post$own_rule),
+    before = forge,
+    stages = workflow_stages(blueprint, forge),
+    is_unsupervised = is_recipe_unsupervised(blueprint$recipe),
     packages = c("workflows", generics::required_pkgs(estimator))
   )
+}
+
+# The stages of `forge`, which applies a `blueprint`.
+workflow_stages <- function(blueprint, forge) {
+  if (!is.null(blueprint$terms)) {
+    return(list(formula_stage(forge, blueprint$terms$predictors)))
+  }
+  if (is.null(blueprint$recipe)) {
+    copies <- function(X) rlang::syms(rlang::set_names(column_names(X)))
+    return(list(process_stage(forge, copies, independent = TRUE)))
+  }
+  prototype <- blueprint$ptypes$predictors
+  recipe_stages(blueprint$recipe, function(X) {
+    X <- plain_frame(X)
+    allows_new <- blueprint$allow_novel_levels
+    predictors <- hardhat::scream(X[names(prototype)], prototype, allow_novel_levels = allows_new)
+    replace(frame_columns(X), names(predictors), frame_columns(predictors))
+  })
 }
 
 # A workflow keeps its processed rows, unless they were trimmed away.
@@ -51,14 +69,14 @@ workflow_trained_on <- function(workflow) {
   })
 }
 
-# What a postprocessor does: `cutoffs` if it only sets a threshold, and otherwise an `obstacle`.
+# What a postprocessor does: `cutoffs` if it only sets a threshold, and otherwise `own_rule`.
 workflow_post <- function(workflow) {
   if (length(workflow$post$actions) == 0) {
     return(NULL)
   }
   adjustments <- workflows::extract_postprocessor(workflow)$adjustments
   if (length(adjustments) != 1 || !inherits(adjustments[[1]], "probability_threshold")) {
-    return(list(obstacle = "the postprocessor"))
+    return(list(own_rule = TRUE))
   }
   threshold <- adjustments[[1]]$arguments$threshold
   list(cutoffs = c(threshold, 1 - threshold))

@@ -77,41 +77,68 @@ import_wrapped <- function(wrapped, model, view, method) {
   if (method == "decision_function" && !identical(wrapped$classes, model$adapter$classes)) {
     native_decline("the wrapper reorders the classes of its decision values")
   }
-  owners <- if (is.null(wrapped$process)) {
-    seq_len(ncol(X))
-  } else {
-    processed_owners(wrapped$process, X, inner$processed)
-  }
-  owners <- lapply(unname(view$inputs[owners[inner$view$source]]), function(at) at[!is.na(at)])
-  own <- import$columns
+  stages <- wrapped$stages
+  trace <- trace_stages(stages, X, inner$processed, inner$view$data, inner$view$source)
   for_offset <- view$inputs[names(view$inputs) %in% all.vars(model$adapter$offset$expression)]
-  # The inner adapter may have recoded factors.
-  is_unchanged <- is.null(wrapped$process) &&
-    !(is.data.frame(X) && any(vapply(X, is.factor, logical(1))))
-  columns <- new_table(
-    own$table,
-    inherit_owners(own$owners, owners),
-    own$positions,
-    own$direct & is_unchanged,
-    own$lookups,
-    c(unlist(owners[own$tangled]), unname(for_offset)),
-    own$absent
-  )
+  columns <- traced_columns(import$columns, trace, unname(view$inputs), unname(for_offset))
+  inner_of <- function(other) {
+    if (identical(other, view)) {
+      return(inner$view)
+    }
+    made <- inner_view(wrapped, model_table(other, "any"), view_offset(model, other))$view
+    if (nrow(made$data) != nrow(other$data)) {
+      native_decline("its preprocessing drops rows")
+    }
+    made
+  }
+  columns_for <- function(other) import$columns_for(inner_of(other))
+  fold <- fold_stages(import$description, import$columns, stages, trace)
   cutoffs <- model$adapter$cutoffs[match(wrapped$classes, model$adapter$classes)]
   new_import(
-    import$description,
-    columns,
+    fold$description %||% import$description,
+    if (is.null(fold)) columns else folded_columns(fold, trace, columns, unname(view$inputs)),
     wrapped$classes,
     cutoffs %||% import$cutoffs,
     import$offset,
-    function(own) {
-      if (!identical(own, view)) {
-        inner <- inner_view(wrapped, model_table(own, "any"), view_offset(model, own))
-      }
-      import$scores(inner$view)
-    },
-    function(own) {
-      import$columns_for(inner_view(wrapped, model_table(own, "any"), view_offset(model, own))$view)
-    }
+    function(other) import$scores(inner_of(other)),
+    if (is.null(fold)) columns_for else folded_columns_for(fold, stages, columns_for)
   )
+}
+
+# An inner model's `columns`, tied through a `trace` to a view with these `inputs`. The wrapper's
+# offset reads those at `for_offset`.
+traced_columns <- function(columns, trace, inputs, for_offset) {
+  owners <- lapply(trace$owners[[length(trace$owners)]], function(positions) inputs[positions])
+  direct <- columns$direct & lengths(columns$owners) == 1
+  new_table(
+    columns$table,
+    inherit_owners(columns$owners, owners),
+    columns$positions,
+    replace(direct, direct, trace$direct[unlist(columns$owners[direct])]),
+    columns$lookups,
+    c(unlist(owners[columns$tangled]), for_offset),
+    columns$absent
+  )
+}
+
+# The columns that a `fold` leaves of those from `traced_columns()`.
+folded_columns <- function(fold, trace, columns, inputs) {
+  owners_at <- function(level, position) inputs[trace$owners[[level]][[position]]]
+  folded_table(
+    fold,
+    trace$tables,
+    columns,
+    c(Map(owners_at, fold$levels, fold$positions), columns$owners[fold$kept]),
+    direct = c(fold$levels == 1, columns$direct[fold$kept]),
+    tangled = columns$tangled
+  )
+}
+
+folded_columns_for <- function(fold, stages, columns_for) {
+  needed <- stages[seq_len(max(fold$levels) - 1)]
+  owners <- vector("list", length(fold$levels) + length(fold$kept))
+  function(view) {
+    tables <- stage_tables(needed, model_table(view, "any"))
+    folded_table(fold, tables, columns_for(view), owners)
+  }
 }

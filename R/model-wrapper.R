@@ -16,8 +16,9 @@
 #' @param ... Further arguments of [new_pfi_adapter()].
 #' @param process `function(X)`, giving what the inner model is passed; `NULL` if
 #'   that is `X`.
-#' @param obstacle `NULL` if `process` makes each of its columns from one column,
-#'   or else the name of the step that may not.
+#' @param stages A list of [process_stage()]s that in turn do what `process` does, and
+#'   stand for it if it is `NULL`. Their result may hold further columns. Without
+#'   them, `process` must make each of its columns from one column.
 #' @param inner_classes If the inner model knows its classes only as codes: the
 #'   label of each code in turn, where that is known.
 #' @param own_rule `TRUE` if the wrapper may change what the inner model predicts,
@@ -46,7 +47,7 @@ wrap_adapter <- function(
   predict_proba = NULL,
   ...,
   process = NULL,
-  obstacle = NULL,
+  stages = NULL,
   inner_classes = NULL,
   own_rule = FALSE,
   meaning = NULL,
@@ -56,7 +57,7 @@ wrap_adapter <- function(
   cutoffs = NULL,
   probability_hint = NULL,
   trained_on = NULL,
-  parameters = if (is.null(obstacle) && !own_rule) inner$adapter$parameters
+  parameters = if (length(stages) == 0 && !own_rule) inner$adapter$parameters
 ) {
   check_optional(
     list(inner = inner),
@@ -64,11 +65,18 @@ wrap_adapter <- function(
     "inner_model()"
   )
   check_optional(list(process = process), is.function, "a function")
-  check_optional(list(obstacle = obstacle, inner_classes = inner_classes), is.character, "text")
+  are_stages <- function(x) is.list(x) && all(vapply(x, inherits, logical(1), "pfi_stage"))
+  check_optional(list(stages = stages), are_stages, "a list of process_stage()s")
+  check_optional(list(inner_classes = inner_classes), is.character, "text")
   check_flag(own_rule, "own_rule")
   own <- inner$adapter
   labels <- inner_labels(own, classes, inner_classes)
-  wrapped <- list(inner = inner, process = process, classes = labels %||% classes)
+  if (length(stages) > 0) {
+    process <- process %||% function(X) run_stages(stages, X)
+  } else if (!is.null(process)) {
+    stages <- list(process_stage(process, "one"))
+  }
+  wrapped <- list(inner = inner, process = process, stages = stages, classes = labels %||% classes)
   is_open <- !is.null(own) && !own_rule && (is.null(classes) || !is.null(labels))
   through <- function(method) {
     if (is_open && !is.null(own[[method]])) inner_method(wrapped, method, classes)
@@ -107,7 +115,7 @@ wrap_adapter <- function(
     trained_on = trained_on %||% if (!is.null(own$trained_on)) inner_trained_on(wrapped),
     parameters = parameters,
     validate = if (!is.null(own$validate)) function(estimator) own$validate(inner$estimator),
-    native = if (!is.null(own)) wrapped_native(wrapped, own_rule, obstacle)
+    native = if (!is.null(own)) wrapped_native(wrapped, own_rule)
   )
 }
 
@@ -140,13 +148,10 @@ inner_trained_on <- function(wrapped) {
   })
 }
 
-wrapped_native <- function(wrapped, own_rule, obstacle) {
+wrapped_native <- function(wrapped, own_rule) {
   function(estimator, X, method) {
     if (own_rule && method == "predict") {
       native_decline("the wrapper has a decision rule of its own")
-    }
-    if (!is.null(obstacle) && !is.null(wrapped$inner$adapter$native)) {
-      native_decline(obstacle, " may mix columns")
     }
     structure(wrapped, class = "pfi_native_wrapped")
   }

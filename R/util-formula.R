@@ -51,13 +51,6 @@ is_constant <- function(name, environment, rows) {
   is.atomic(value) && !is.null(value) && NROW(value) < max(rows, 2)
 }
 
-# Why a formula's model matrix may mix columns; NULL if it cannot.
-formula_obstacle <- function(terms) {
-  labels <- attr(terms, "term.labels")
-  mixed <- labels[vapply(labels, function(label) length(all.vars(str2lang(label))) > 1, logical(1))]
-  if (length(mixed) > 0) paste("the term", mixed[1])
-}
-
 # The environment of `terms`, in which `Surv()` and `strata()` are found even if survival is not
 # attached.
 with_surv <- function(terms) {

@@ -11,7 +11,7 @@ wrap_adapter(
   predict_proba = NULL,
   ...,
   process = NULL,
-  obstacle = NULL,
+  stages = NULL,
   inner_classes = NULL,
   own_rule = FALSE,
   meaning = NULL,
@@ -21,7 +21,7 @@ wrap_adapter(
   cutoffs = NULL,
   probability_hint = NULL,
   trained_on = NULL,
-  parameters = if (is.null(obstacle) && !own_rule) inner$adapter$parameters
+  parameters = if (length(stages) == 0 && !own_rule) inner$adapter$parameters
 )
 
 inner_model(estimator)
@@ -38,8 +38,9 @@ decision rule of its own. Without either, pfi calls the inner model.}
 \item{process}{\verb{function(X)}, giving what the inner model is passed; \code{NULL} if
 that is \code{X}.}
 
-\item{obstacle}{\code{NULL} if \code{process} makes each of its columns from one column,
-or else the name of the step that may not.}
+\item{stages}{A list of \code{\link[=process_stage]{process_stage()}}s that in turn do what \code{process} does, and
+stand for it if it is \code{NULL}. Their result may hold further columns. Without
+them, \code{process} must make each of its columns from one column.}
 
 \item{inner_classes}{If the inner model knows its classes only as codes: the
 label of each code in turn, where that is known.}

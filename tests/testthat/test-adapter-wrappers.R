@@ -94,14 +94,6 @@ test_that("a workflow is scored on its raw columns", {
   expect_adapter(model, test, test$y, tidy_value(model), plain_mse, "native")
 })
 
-test_that("preprocessing that mixes columns goes through predict()", {
-  needs("recipes")
-  mixing <- recipes::recipe(on("y"), train) |> recipes::step_pca(a, b, k, num_comp = 2)
-  for (model in list(flow(mixing), flow(y ~ a * b + k + f + o))) {
-    expect_adapter(model, test, test$y, tidy_value(model), plain_mse)
-  }
-})
-
 test_that("a workflow gets its id columns, and is scored on the scale that it predicts", {
   needs("recipes")
   recipe <- recipes::recipe(b ~ a + y + k, train) |>
@@ -142,7 +134,7 @@ test_that("caret models need no wrapper", {
   model <- once(on("two"), train, method = "gbm", tuneGrid = grid, verbose = FALSE)
   expect_adapter(model, test, test$two, shares, plain_log_loss, "native")
   model <- once(on("y"), train, method = "lm", preProcess = "pca")
-  expect_adapter(model, test, test$y, own, plain_mse)
+  expect_adapter(model, test, test$y, own, plain_mse, "native")
   model <- once(on("y"), train, method = "knn", tuneGrid = data.frame(k = 5))
   expect_message(
     pfi_importance(model, mixed_data(missing = TRUE), n_permutations = 1),

@@ -13,6 +13,15 @@ core_samplers <- function(samplers, code) {
   })
 }
 
+# Whether the core can read `values` as they are.
+has_codes <- function(values) {
+  is.null(dim(values)) && typeof(values) %in% c("double", "integer", "logical")
+}
+
+pool_codes <- function(pool) {
+  if (has_codes(pool)) unclass(pool) else seq_along(pool)
+}
+
 sampler_pools <- function(samplers) {
   lapply(samplers, lapply, `[[`, "pool")
 }

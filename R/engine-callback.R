@@ -27,23 +27,31 @@ run_callback <- function(problem, scoring, plan, task) {
   )
   rows <- plan$rows
   outputs <- NCOL(scoring$baseline)
+  # Cutting wide data into parts would cost more than the one copy that it saves.
+  size <- if (independent) max(batch_size(view$data, outputs), min(rows, most_batch_rows / outputs))
+  collect <- function(handle) encode_prediction(queue$collect(handle), scoring$target)
   engine <- list(
     baseline = scoring$baseline,
-    # Cutting wide data into parts would cost more than the one copy that it saves.
-    batch_rows = if (independent) {
-      max(batch_size(view$data, outputs), min(rows, most_batch_rows / outputs))
-    },
-    value_keys = function(group) value_keys(view$data, task$members[[group]]),
-    window = queue$window,
-    submit = queue$submit,
-    collect = function(handle) encode_prediction(queue$collect(handle), scoring$target)
+    caller = core_caller(view, task$members, task$samplers, size, queue, collect)
   )
-  samplers <- core_samplers(task$samplers, seq_along)
-  job <- new_job(plan, scoring$losses, samplers, task$memory, limits$exact_callback)
+  job <- new_job(plan, scoring$losses, NULL, task$memory, limits$exact_callback)
   # Starting threads would take longer than scoring a small job.
   is_small <- rows * length(task$members) * min(plan$n_permutations, rows) < 1e5
   outcome <- core_callback_importance(job, engine, core_control(if (is_small) 1 else task$n_jobs))
   from_core(outcome, names(task$members), loss_names(scoring$losses))
+}
+
+# How the core asks about batches of at most `size` rows, with the groups of `members` perturbed.
+# `collect` takes what the `queue` returned when a batch was submitted.
+core_caller <- function(view, members, samplers, size, queue, collect) {
+  list(
+    samplers = core_samplers(samplers, seq_along),
+    batch_rows = size,
+    value_keys = function(group) value_keys(view$data, members[[group]]),
+    window = queue$window,
+    submit = queue$submit,
+    collect = collect
+  )
 }
 
 # `model` is a bound model or, for a daemon, the recipe for one.
@@ -62,17 +70,23 @@ model_probe <- function(view, ...) {
 # Returns `function(batch)`, which builds a batch and predicts it.
 batch_runner <- function(view, members, pools, model, output, seed) {
   predictor <- runner_predictor(model, output, seed)
+  run <- view_runner(view, members, pools)
+  function(batch) run(batch, function(own) predict_view(predictor, own))
+}
+
+# Returns `function(batch, use)`, which calls `use` on the batch as a view.
+view_runner <- function(view, members, pools) {
   build <- batch_builder(view$data, members)
   rows <- nrow(view$data)
-  function(batch) {
+  function(batch, use) {
     if (rows > most_batch_rows) {
       free_batches()
     }
     build(with_pools(batch, pools), function(built) {
       own <- refill_view(view, built, batch_rows(batch, rows))
-      prediction <- predict_view(predictor, own)
+      answer <- use(own)
       own$data <- NULL
-      prediction
+      answer
     })
   }
 }

@@ -1,7 +1,7 @@
 # What a native engine has to reproduce before it is trusted.
 
 # The library's predictions for the untouched rows, and for pairs that change each group of a task.
-expected_predictions <- function(view, scoring, job, task, import) {
+expected_predictions <- function(view, scoring, job, task, import, bundles) {
   data <- comparable_table(view$data)
   pairs <- from_core(core_changing_pairs(
     job,
@@ -9,7 +9,12 @@ expected_predictions <- function(view, scoring, job, task, import) {
     128,
     core_control(1)
   ))
-  on_pairs <- function(predict) suppressWarnings(predict_pairs(view, task$members, pairs, predict))
+  # Other categories are drawn as the codes that the model reads, so no pool decodes them.
+  pools <- lapply(sampler_pools(task$samplers), lapply, function(pool) if (!has_codes(pool)) pool)
+  run <- view_runner(view, task$members, pools)
+  on_pairs <- function(predict, batch = pairs) {
+    suppressWarnings(predict_pairs(view, batch, run, predict))
+  }
   permuted <- on_pairs(function(view) {
     encode_prediction(predict_view(scoring$predictor, view), scoring$target)
   })
@@ -17,24 +22,45 @@ expected_predictions <- function(view, scoring, job, task, import) {
     native_decline("some permuted rows have no prediction")
   }
   precision <- scoring$target$precision
-  # An additive model's untouched scores are the library's own, so only the pairs test it.
-  hides_errors <- scoring$target$meaning == "class" && import$description$kind == "additive"
+  # A separable model's untouched scores are the library's own, so only the pairs test it.
+  hides_errors <- scoring$target$meaning == "class" && import$description$kind != "trees"
   untouched <- import_reference(scoring$baseline, precision, permuted)
   list(
     groups = rep(seq_along(pairs$segments), segment_sizes(pairs)),
     rows = pairs$rows,
     donors = unlist(lapply(pairs$segments, `[[`, "donors")),
+    supplied = if (length(bundles$groups) > 0) supplied_pairs(pairs, bundles, import, on_pairs),
     untouched = untouched,
     permuted = list(values = permuted, tolerances = untouched$tolerances),
     scores = if (hides_errors) import_reference(on_pairs(import$scores), precision)
   )
 }
 
+# For each of `pairs`, the columns of its group's bundle.
+supplied_pairs <- function(pairs, bundles, import, on_pairs) {
+  # Untouched rows go along, to show that their columns do not depend on the other rows.
+  untouched <- utils::head(pairs$rows, 32)
+  batch <- list(
+    rows = c(pairs$rows, untouched),
+    segments = c(pairs$segments, list(list(group = 1, donors = untouched)))
+  )
+  wanted <- unique(unlist(bundles$columns))
+  values <- on_pairs(function(view) column_matrix(import$columns_for(view), wanted), batch)
+  own <- column_matrix(import$columns, wanted)[untouched, , drop = FALSE]
+  if (
+    !isTRUE(all.equal(unname(own), unname(values[-seq_along(pairs$rows), , drop = FALSE]), 1e-12))
+  ) {
+    native_decline("a row's columns depend on the other rows")
+  }
+  bundle <- rep(bundle_of_groups(bundles, length(pairs$segments)), segment_sizes(pairs))
+  places <- lapply(bundles$columns, match, wanted)
+  Map(function(pair, places) values[pair, places], seq_along(bundle), places[bundle])
+}
+
 # The columns of `data` as numbers that are equal where its values are.
 comparable_table <- function(data) {
   comparable <- function(values) {
-    is_plain <- is.null(dim(values)) && typeof(values) %in% c("double", "integer", "logical")
-    if (is_plain) values else vctrs::vec_group_id(values)
+    if (has_codes(values)) values else vctrs::vec_group_id(values)
   }
   new_table(
     if (is.data.frame(data)) lapply(frame_columns(data), comparable) else data,
@@ -43,17 +69,12 @@ comparable_table <- function(data) {
 }
 
 # `predict(view)` on a batch of `pairs`, in parts that fit the memory budget.
-predict_pairs <- function(view, members, pairs, predict) {
-  build <- batch_builder(view$data, members)
+predict_pairs <- function(view, pairs, run, predict) {
   positions <- segment_positions(pairs)
   ends <- cumsum(lengths(positions))
   runs <- vctrs::vec_group_loc((ends - 1) %/% batch_size(view$data))$loc
   vctrs::list_unchop(lapply(runs, function(segments) {
-    # Categories are drawn as the codes that the model reads, so no pool decodes them.
-    batch <- list(
-      rows = pairs$rows[unlist(positions[segments])],
-      segments = pairs$segments[segments]
-    )
-    build(batch, function(built) predict(refill_view(view, built, batch$rows)))
+    rows <- pairs$rows[unlist(positions[segments])]
+    run(list(rows = rows, segments = pairs$segments[segments]), predict)
   }))
 }

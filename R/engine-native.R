@@ -1,24 +1,15 @@
 # Evaluates a model in Rust, once it has reproduced the library's own predictions.
 
 # The `import`, the `groups` that it can score, and the `reason` for any others.
-# `is_drawn` says that values are drawn, not swapped.
-plan_native <- function(problem, scoring, members, is_drawn) {
+plan_native <- function(problem, scoring, members) {
   method <- scoring$predictor$output$method
   if (method == "predict_quantile") {
     native_decline("quantiles are not supported")
   }
   import <- import_native(problem$model, problem$view, method)
-  columns <- import$columns
-  is_blocked <- seq_len(ncol(problem$view$data)) %in%
-    c(columns$tangled, if (is_drawn) unlist(columns$owners[!columns$direct]))
-  blocked <- vapply(members, function(group) any(is_blocked[group]), logical(1)) |
-    shares_columns(columns, members, ncol(problem$view$data))
-  reason <- if (any(blocked)) {
-    paste(
-      toString(names(which(blocked)), width = 60),
-      "in an interaction, an offset or a transformation"
-    )
-  }
+  is_blocked <- seq_len(ncol(problem$view$data)) %in% import$columns$tangled
+  blocked <- vapply(members, function(group) any(is_blocked[group]), logical(1))
+  reason <- if (any(blocked)) paste(toString(names(which(blocked)), width = 60), "in an offset")
   if (all(blocked)) {
     native_decline(reason)
   }
@@ -27,18 +18,33 @@ plan_native <- function(problem, scoring, members, is_drawn) {
 
 # Scores the groups of a `task` with an `import`.
 run_native <- function(problem, scoring, plan, task, import) {
-  samplers <- core_samplers(task$samplers, unclass)
+  samplers <- core_samplers(task$samplers, pool_codes)
   job <- new_job(plan, scoring$losses, samplers, task$memory, limits$exact_native)
   view <- problem$view
-  expected <- expected_predictions(view, scoring, job, task, import)
+  count <- ncol(view$data)
+  groups <- group_members(import$columns, task$members, count)
+  is_drawn <- any(lengths(task$samplers) > 0)
+  groups$is_supplied <- needs_supply(import$columns, task$members, count, is_drawn)
+  bundles <- bundle_groups(which(groups$is_supplied), groups$members, plan, task$memory)
+  for (bundle in seq_along(bundles$groups)) {
+    own <- bundles$groups[[bundle]]
+    groups$samplers[own] <- lapply(groups$members[own], match, bundles$columns[[bundle]])
+  }
+  expected <- expected_predictions(view, scoring, job, task, import, bundles)
   is_link <- scoring$predictor$output$method == "decision_function"
   link <- if (is_link) "identity" else import$description$link
   engine <- c(
     core_columns(import$columns),
-    group_members(import$columns, task$members, ncol(view$data)),
+    groups,
     native_output(import, scoring),
-    # Exported last: a library's threads spin for a while after predicting, and would slow ours.
-    list(link = link, expected = expected, model = core_model(import, view, scoring, link))
+    list(
+      supplier = if (any(groups$is_supplied)) core_supplier(bundles, view, import, task),
+      head = import$description$head,
+      link = link,
+      expected = expected,
+      # Exported last: a library's threads spin for a while after predicting, and would slow ours.
+      model = core_model(import, view, scoring, link)
+    )
   )
   outcome <- core_native_importance(job, engine, core_control(task$n_jobs))
   from_core(outcome, names(task$members), loss_names(scoring$losses))
@@ -46,16 +52,18 @@ run_native <- function(problem, scoring, plan, task, import) {
 
 core_model <- function(import, view, scoring, link) {
   description <- import$description
-  switch(description$kind, trees = core_trees(description, import$offset), additive = {
-    is_baseline <- identical(link, "identity") &&
-      is.null(import$classes) &&
-      is.null(scoring$target$order)
-    scores <- if (is_baseline) scoring$baseline else import$scores(view)
-    if (length(scores) != NROW(scoring$baseline) * NCOL(description$coefficients)) {
-      native_decline("its coefficients do not match its predictions")
-    }
-    c(description[c("kind", "coefficients")], list(scores = scores))
-  })
+  if (description$kind == "trees") {
+    return(core_trees(description, import$offset))
+  }
+  is_baseline <- identical(link, "identity") &&
+    is.null(description$head) &&
+    is.null(import$classes) &&
+    is.null(scoring$target$order)
+  scores <- if (is_baseline) scoring$baseline else import$scores(view)
+  if (length(scores) != NROW(scoring$baseline) * NCOL(description$coefficients)) {
+    native_decline("its coefficients do not match its predictions")
+  }
+  replace(description, "scores", list(scores))
 }
 
 # Which of the model's scores make up each column of a prediction; 0 is one minus the only score.

@@ -10,7 +10,7 @@ run_engines <- function(problem, plan, settings, draws = NULL) {
   slots <- all_losses(problem$scorings)$slots
   natives <- lapply(problem$scorings, function(scoring) {
     if (settings$engine != "predict") {
-      or_callback(settings, plan_native(problem, scoring, members, !is.null(draws)))
+      or_callback(settings, plan_native(problem, scoring, members))
     }
   })
   parts <- list()

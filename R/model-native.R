@@ -46,7 +46,17 @@ import_native <- function(model, view, method) {
     adapter$classes,
     adapter$cutoffs,
     view_offset(model, view),
-    function(view) predict_in_batches(new_predictor(model, new_output(adapter, link), 0), view),
+    function(view) {
+      predict <- function(predictor, view) {
+        as_prediction(description$scores(model_table(view, "any")))
+      }
+      predictor <- new_predictor(model, new_output(adapter, link), 0)
+      predict_in_batches(
+        predictor,
+        view,
+        if (is.null(description$scores)) predict_view else predict
+      )
+    },
     function(view) locate_columns(describe(view)$columns, view$data, view$inputs, NULL)
   )
 }

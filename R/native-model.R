@@ -1,11 +1,11 @@
 #' Describe a model to the native engines
 #'
-#' The `native` function of an [adapter][new_pfi_adapter] returns `native_additive()`
-#' or `native_trees()`, or calls `native_decline()`. pfi checks the description
+#' The `native` function of an [adapter][new_pfi_adapter] returns `native_additive()`,
+#' [native_kernel()] or `native_trees()`, or calls `native_decline()`. pfi checks the description
 #' against the model's own predictions before it relies on it.
 #'
 #' `native_additive()` is for a model whose `decision_function` is a weighted sum
-#' of columns plus anything else. `native_trees()` is for a sum of trees.
+#' of columns, or of products of them, plus anything else. `native_trees()` is for a sum of trees.
 #' `native_check()` refuses damaged trees; call it from an adapter's `validate`.
 #'
 #' @section Tables of nodes:
@@ -26,13 +26,17 @@
 #' `"ranger"`, `"randomForest"`, `"gbm"` and `"rpart"` take the arrays that their
 #' adapters collect.
 #'
-#' @param coefficients A numeric vector with a weight for each column, or a matrix
-#'   with a column for each score.
+#' @param coefficients A numeric vector with a weight for each column or term, or a
+#'   matrix with a column for each score.
+#' @param terms `NULL`, or a list with the positions of the columns that each term multiplies.
+#' @param scores `function(X)`, giving the scores, if they are not the `decision_function`.
+#' @param head `NULL`, or a stage between the scores and the link; see [native_layer()].
 #' @param trees The trees, in the given `format`. It is evaluated only when needed.
 #' @param format The name of a format.
 #' @param columns The model's own columns, from `native_columns()`.
 #' @param link The inverse link: a link name of [stats::family()], or `"exp"`,
-#'   `"logistic"`, `"double logistic"`, `"softmax"` or `"step"`. For trees, `NULL` is
+#'   `"logistic"`, `"double logistic"`, nnet's `"clipped logistic"`, `"softmax"`
+#'   or `"step"`. For trees, `NULL` is
 #'   the one in the library's own file, or else the identity. Two classes need one
 #'   score, which is about the second; more need one each.
 #' @param start For a table of nodes, the number that each score starts from.
@@ -72,12 +76,42 @@
 #'
 #' pfi_importance(structure(list(cut = 3, means = c(26, 17)), class = "stump"), mtcars)
 #' @export
-native_additive <- function(coefficients, columns = native_columns(), link = "identity") {
-  if (!is.numeric(coefficients)) {
-    stop_argument("coefficients", "numeric", coefficients)
+native_additive <- function(
+  coefficients,
+  columns = native_columns(),
+  link = "identity",
+  ...,
+  terms = NULL,
+  scores = NULL,
+  head = NULL
+) {
+  check_no_dots(...)
+  is_terms <- function(terms) {
+    is.list(terms) && length(terms) == NROW(coefficients) && isTRUE(all(unlist(terms) >= 1))
   }
-  storage.mode(coefficients) <- "double"
-  new_native("additive", columns, link, coefficients = coefficients)
+  check_optional(list(terms = terms), is_terms, "a list of positions for each of `coefficients`")
+  terms <- if (!is.null(terms)) lapply(terms, as.integer)
+  new_separable("additive", coefficients, columns, link, scores, head, terms = terms)
+}
+
+new_separable <- function(kind, coefficients, columns, link, scores, head, ...) {
+  coefficients <- as_doubles(coefficients, "coefficients")
+  if (length(coefficients) == 0) {
+    native_decline("the model has no terms")
+  }
+  check_optional(list(scores = scores), is.function, "a function")
+  if (!is.null(head) && !(inherits(head, "pfi_native_head") && is.function(scores))) {
+    stop_argument("head", "made by native_layer() or native_pairs(), and come with `scores`", head)
+  }
+  new_native(kind, columns, link, coefficients = coefficients, scores = scores, head = head, ...)
+}
+
+as_doubles <- function(values, arg) {
+  if (!is.numeric(values)) {
+    stop_argument(arg, "numeric", values)
+  }
+  storage.mode(values) <- "double"
+  values
 }
 
 #' @rdname native_additive

@@ -8,7 +8,15 @@
 \alias{native_check}
 \title{Describe a model to the native engines}
 \usage{
-native_additive(coefficients, columns = native_columns(), link = "identity")
+native_additive(
+  coefficients,
+  columns = native_columns(),
+  link = "identity",
+  ...,
+  terms = NULL,
+  scores = NULL,
+  head = NULL
+)
 
 native_trees(
   trees,
@@ -35,22 +43,29 @@ native_decline(...)
 native_check(model, n_columns, survey = FALSE)
 }
 \arguments{
-\item{coefficients}{A numeric vector with a weight for each column, or a matrix
-with a column for each score.}
+\item{coefficients}{A numeric vector with a weight for each column or term, or a
+matrix with a column for each score.}
 
 \item{columns}{The model's own columns, from \code{native_columns()}.}
 
 \item{link}{The inverse link: a link name of \code{\link[stats:family]{stats::family()}}, or \code{"exp"},
-\code{"logistic"}, \code{"double logistic"}, \code{"softmax"} or \code{"step"}. For trees, \code{NULL} is
+\code{"logistic"}, \code{"double logistic"}, nnet's \code{"clipped logistic"}, \code{"softmax"}
+or \code{"step"}. For trees, \code{NULL} is
 the one in the library's own file, or else the identity. Two classes need one
 score, which is about the second; more need one each.}
+
+\item{...}{For \code{native_decline()}, text that is pasted into the reason. Otherwise
+nothing: later arguments go by name.}
+
+\item{terms}{\code{NULL}, or a list with the positions of the columns that each term multiplies.}
+
+\item{scores}{\verb{function(X)}, giving the scores, if they are not the \code{decision_function}.}
+
+\item{head}{\code{NULL}, or a stage between the scores and the link; see \code{\link[=native_layer]{native_layer()}}.}
 
 \item{trees}{The trees, in the given \code{format}. It is evaluated only when needed.}
 
 \item{format}{The name of a format.}
-
-\item{...}{For \code{native_decline()}, text that is pasted into the reason. Otherwise
-nothing: later arguments go by name.}
 
 \item{start}{For a table of nodes, the number that each score starts from.}
 
@@ -83,13 +98,13 @@ A description for an adapter to return. \code{native_check()} returns a
 numeric vector, which is empty without \code{survey}.
 }
 \description{
-The \code{native} function of an \link[=new_pfi_adapter]{adapter} returns \code{native_additive()}
-or \code{native_trees()}, or calls \code{native_decline()}. pfi checks the description
+The \code{native} function of an \link[=new_pfi_adapter]{adapter} returns \code{native_additive()},
+\code{\link[=native_kernel]{native_kernel()}} or \code{native_trees()}, or calls \code{native_decline()}. pfi checks the description
 against the model's own predictions before it relies on it.
 }
 \details{
 \code{native_additive()} is for a model whose \code{decision_function} is a weighted sum
-of columns plus anything else. \code{native_trees()} is for a sum of trees.
+of columns, or of products of them, plus anything else. \code{native_trees()} is for a sum of trees.
 \code{native_check()} refuses damaged trees; call it from an adapter's \code{validate}.
 }
 \section{Tables of nodes}{

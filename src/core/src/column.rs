@@ -34,6 +34,11 @@ impl<'a> Column<'a> {
         Self { values: Values::Real(values), coding: Coding::Plain }
     }
 
+    /// The same values, before their coding.
+    pub fn raw(&self) -> Self {
+        Self { values: self.values, coding: Coding::Plain }
+    }
+
     #[inline(always)]
     pub fn encode(&self, raw: f64) -> f64 {
         match self.coding {

@@ -75,7 +75,7 @@ impl Estimate {
         let sums = Sums {
             by_permutation: Vec::new(),
             by_donor: vec![mean(&by_row); by_row.len()],
-            clipped: after.scorer.clipped(0..by_row.len(), &after.values, |_| 1.0),
+            clipped: after.clipped - before.clipped,
             by_row,
         };
         Self::new(before, &sums, &Strata::single(sums.by_row.len()), clusters, keep)
@@ -162,9 +162,9 @@ fn root_slope(mean: f64) -> f64 {
 
 fn clipped_share(baseline: &Baseline, sums: &Sums, increase: f64) -> f64 {
     let rows = baseline.values.len();
-    let before = baseline.scorer.clipped(0..rows, &baseline.values, |_| 1.0);
+    let before = baseline.clipped;
     let share = |part: f64, mean: f64| if part > 0.0 { part / rows as f64 / mean } else { 0.0 };
-    share(before, baseline.mean).max(share(sums.clipped, baseline.mean + increase))
+    share(before, baseline.mean).max(share(before + sums.clipped, baseline.mean + increase))
 }
 
 /// Each row's influence on the mean `increase`.

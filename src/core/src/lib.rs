@@ -14,6 +14,7 @@ pub mod engine;
 pub mod error;
 pub mod estimate;
 pub mod forest;
+pub mod head;
 pub mod loss;
 pub mod math;
 pub mod out_of_bag;

@@ -1,5 +1,6 @@
 //! From a model's raw scores to the predictions that its library returns.
 
+use crate::head::{Head, clipped_logistic};
 use crate::loss::top_class;
 use crate::math::exp;
 use crate::simd::vectorized;
@@ -16,6 +17,7 @@ pub enum Link {
     /// Of the score times this factor.
     Logistic(f64),
     SingleLogistic,
+    ClippedLogistic,
     Softmax,
     SingleSoftmax,
     Softplus,
@@ -46,6 +48,7 @@ impl Link {
             Self::Exp => each!(|x| exp(x)),
             Self::Logistic(factor) => each!(|x| 1.0 / (1.0 + exp(-factor * x))),
             Self::SingleLogistic => each!(|x| f64::from(1.0 / (1.0 + exp(-x) as f32))),
+            Self::ClippedLogistic => each!(|x| clipped_logistic(x)),
             Self::Softmax => softmax(scores, rows),
             Self::SingleSoftmax => {
                 softmax(scores, rows);
@@ -102,6 +105,7 @@ pub enum Pick {
 
 #[derive(Clone)]
 pub struct Output {
+    pub head: Option<Head>,
     pub link: Link,
     /// The columns to give; `None` for all the scores in order.
     pub picks: Option<Vec<Pick>>,
@@ -111,11 +115,14 @@ pub struct Output {
 
 impl Output {
     pub fn new(link: Link) -> Self {
-        Self { link, picks: None, cutoffs: None }
+        Self { head: None, link, picks: None, cutoffs: None }
     }
 
     pub fn is_identity(&self) -> bool {
-        self.link == Link::Identity && self.picks.is_none() && self.cutoffs.is_none()
+        self.head.is_none()
+            && self.link == Link::Identity
+            && self.picks.is_none()
+            && self.cutoffs.is_none()
     }
 
     /// Turns the `scores` of some `rows` into their predictions, in place.
@@ -123,6 +130,9 @@ impl Output {
         vectorized(
             #[inline(always)]
             || {
+                if let Some(head) = &self.head {
+                    head.apply(scores, rows);
+                }
                 self.link.apply(scores, rows);
                 if let Some(picks) = &self.picks {
                     let raw = scores.len();

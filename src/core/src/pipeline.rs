@@ -42,7 +42,8 @@ impl<'a> Baseline<'a> {
         } else {
             scorer.score(0..rows, predictions, &mut values);
         }
-        Ok(Self { mean: scorer.mean(&values), scorer, values })
+        let clipped = scorer.clipped(0..rows, &values, |_| 1.0);
+        Ok(Self { mean: scorer.mean(&values), clipped, scorer, values })
     }
 }
 

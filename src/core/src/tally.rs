@@ -12,6 +12,26 @@ pub struct Baseline<'a> {
     pub scorer: Scorer<'a>,
     pub values: Vec<f64>,
     pub mean: f64,
+    /// The sum of the values that come from clipped probabilities.
+    pub clipped: f64,
+}
+
+impl Baseline<'_> {
+    /// How the clipped part changes when `rows` take these `values`, each for a `share` of its pairs.
+    #[inline(always)]
+    pub fn clipped_rise(
+        &self,
+        rows: impl Iterator<Item = usize> + Clone,
+        values: &[f64],
+        share: impl Fn(usize) -> f64,
+    ) -> f64 {
+        let after = self.scorer.clipped(rows.clone(), values, &share);
+        if self.clipped == 0.0 {
+            return after;
+        }
+        let own: Vec<f64> = rows.clone().map(|row| self.values[row]).collect();
+        after - self.scorer.clipped(rows, &own, share)
+    }
 }
 
 /// Weighted loss increases, summed.
@@ -23,7 +43,7 @@ pub struct Sums {
     pub by_row: Vec<f64>,
     /// What each row caused as a donor.
     pub by_donor: Vec<f64>,
-    /// The part of the perturbed loss that comes from clipped probabilities.
+    /// The rise in the part of the loss that comes from clipped probabilities.
     pub clipped: f64,
 }
 
@@ -53,10 +73,11 @@ impl Sums {
         rows: Range<usize>,
         values: &mut [f64],
     ) -> bool {
-        self.clipped += baseline.scorer.clipped(rows.clone(), values, |row| match pairs {
+        let share = |row| match pairs {
             Pairs::Permuted(_) => 1.0 / self.by_permutation.len() as f64,
             Pairs::Exact { cells, slots } => cells.get(slots.start + slot, row).share,
-        });
+        };
+        self.clipped += baseline.clipped_rise(rows.clone(), values, share);
         for (value, before) in values.iter_mut().zip(&baseline.values[rows.clone()]) {
             *value -= before;
         }
@@ -147,6 +168,8 @@ pub struct Tally<'a> {
     /// A group that never moves one scores exactly zero.
     pub moved: bool,
     pub mean: Option<&'a mut MeanPrediction>,
+    /// For an engine to take: the values that the host computed, by member, slot and row.
+    pub supplied: Vec<f64>,
     baselines: &'a [Baseline<'a>],
     sums: &'a mut [Sums],
     /// Predictions by slot, output and row, for the losses that do not stream.
@@ -168,6 +191,7 @@ impl<'a> Tally<'a> {
             share,
             moved: false,
             mean: None,
+            supplied: Vec::new(),
             baselines,
             sums,
             held: Vec::new(),
@@ -212,6 +236,45 @@ impl<'a> Tally<'a> {
         }
         if self.baselines.iter().any(|baseline| !baseline.scorer.streams()) {
             self.hold(slot, rows, predictions);
+        }
+        Ok(())
+    }
+
+    /// Whether [`Self::add_some`] may stand in for [`Self::add`].
+    pub fn takes_some(&self) -> bool {
+        matches!(self.pairs, Pairs::Permuted(_))
+            && self.mean.is_none()
+            && self.baselines.iter().all(|baseline| baseline.scorer.streams())
+    }
+
+    /// Takes the predictions of those `rows` that change in `slot`, where they meet `donors`.
+    pub fn add_some(
+        &mut self,
+        slot: usize,
+        rows: &[u32],
+        donors: &[u32],
+        predictions: &[f64],
+    ) -> Result<()> {
+        if !predictions.iter().all(|value| value.is_finite()) {
+            return Err(Error::NonFinitePrediction { group: self.group });
+        }
+        let rows = rows.iter().map(|&row| row as usize);
+        self.values.resize(rows.len(), 0.0);
+        for (loss, (baseline, sums)) in self.baselines.iter().zip(self.sums.iter_mut()).enumerate()
+        {
+            baseline.scorer.score_some(rows.clone(), predictions, &mut self.values);
+            let share = 1.0 / sums.by_permutation.len() as f64;
+            sums.clipped += baseline.clipped_rise(rows.clone(), &self.values, |_| share);
+            for ((value, row), &donor) in self.values.iter_mut().zip(rows.clone()).zip(donors) {
+                *value = baseline.scorer.weight(row) * (*value - baseline.values[row]);
+                sums.by_donor[donor as usize] += *value;
+                *sums.by_row.get_mut(row).unwrap_or(&mut sums.by_donor[row]) += *value;
+            }
+            let total = sum(&self.values);
+            sums.by_permutation[self.pairs.range().start + slot] += total;
+            if !total.is_finite() {
+                return Err(Error::NonFiniteLoss { group: self.group, loss });
+            }
         }
         Ok(())
     }

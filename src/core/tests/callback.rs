@@ -3,7 +3,7 @@
 mod common;
 
 use common::{assert_close, config, given, job, mean, mean_loss, permutations, run, strata};
-use pfi_core::engine::callback::{Batch, Callback, Predictor};
+use pfi_core::engine::callback::{Batch, Callback, Caller, Predictor};
 use pfi_core::estimate::Estimate;
 use pfi_core::loss::{Loss, RowLoss};
 use pfi_core::pairs::{Schedule, Strata};
@@ -168,7 +168,7 @@ impl Predictor for Host<'_> {
         Ok(())
     }
 
-    fn collect(&mut self, store: &mut dyn FnMut(&[f64])) -> Result<()> {
+    fn collect(&mut self, _outputs: usize, store: &mut dyn FnMut(&[f64])) -> Result<()> {
         let predictions = self.under_way.pop_front().expect("a batch is under way");
         if self.fails_at == Some(self.batches.len() - self.under_way.len()) {
             return Err(Error::Stopped);
@@ -222,11 +222,14 @@ impl<'a> Host<'a> {
         };
         let (batch_rows, threads) = (self.batch_rows, self.threads);
         let mut engine = Callback {
-            predictor: self,
-            perturbations: GROUPS.map(perturbation).into(),
             baseline: &baseline,
-            rows,
-            batch_rows,
+            caller: Caller {
+                predictor: self,
+                perturbations: GROUPS.map(perturbation).into(),
+
+                rows,
+                batch_rows,
+            },
         };
         run(&job, &mut engine, threads)
     }

@@ -35,8 +35,9 @@ const NUMBERS: [&str; 10] =
 fn score(forest: Result<Forest>) -> Result<()> {
     let (forest, values) = (forest?, [0.0, 1.0, 2.0, -1.0, f64::NAN, 300.0, 0.5]);
     let group = |column| Group {
-        members: vec![Member { column, sampler: 0 }],
+        members: vec![Member { column, source: 0 }],
         perturbation: Perturbation::Swap,
+        is_supplied: false,
     };
     let inputs = Inputs {
         rows: 7,

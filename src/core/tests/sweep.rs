@@ -113,8 +113,9 @@ fn sweep(
     let columns: Vec<Vec<f64>> =
         (0..COLUMNS).map(|column| rows.iter().map(|row| row[column]).collect()).collect();
     let group = |members: &[usize]| Group {
-        members: members.iter().map(|&column| Member { column, sampler: 0 }).collect(),
+        members: members.iter().map(|&column| Member { column, source: 0 }).collect(),
         perturbation: Perturbation::Swap,
+        is_supplied: false,
     };
     let inputs = Inputs {
         rows: rows.len(),

@@ -1,10 +1,11 @@
 //! R functions in the roles that the core gives its host.
 
 use crate::guard::Guard;
+use crate::job;
 use crate::value::Value;
 use extendr_api::{Robj, list};
 use pfi_core::Result;
-use pfi_core::engine::callback::{Batch, Predictor, Segment};
+use pfi_core::engine::callback::{Batch, Caller, Predictor, Segment};
 use pfi_core::runtime::Host;
 use std::collections::VecDeque;
 
@@ -20,24 +21,26 @@ impl Host for Session<'_> {
     }
 }
 
-/// The functions that `run_callback()` makes in R.
+/// The functions that `core_caller()` makes in R.
 pub struct RPredictor<'a> {
     guard: &'a Guard,
     engine: Value<'a>,
     window: usize,
-    outputs: usize,
     /// What `submit` returned for each batch under way, and the batch's size.
     pending: VecDeque<(Robj, usize)>,
 }
 
 impl<'a> RPredictor<'a> {
-    pub fn new(guard: &'a Guard, engine: Value<'a>, outputs: usize) -> Result<Self> {
-        Ok(Self {
-            guard,
-            engine,
-            window: engine.get("window")?.count()?,
-            outputs,
-            pending: VecDeque::new(),
+    pub fn new(guard: &'a Guard, engine: Value<'a>) -> Result<Self> {
+        Ok(Self { guard, engine, window: engine.get("window")?.count()?, pending: VecDeque::new() })
+    }
+
+    pub fn caller(&mut self, rows: usize) -> Result<Caller<'_>> {
+        Ok(Caller {
+            perturbations: job::read_perturbations(self.engine.get("samplers")?, rows)?,
+            batch_rows: self.engine.optional("batch_rows").map(Value::count).transpose()?,
+            predictor: self,
+            rows,
         })
     }
 }
@@ -73,10 +76,10 @@ impl Predictor for RPredictor<'_> {
         Ok(())
     }
 
-    fn collect(&mut self, store: &mut dyn FnMut(&[f64])) -> Result<()> {
+    fn collect(&mut self, outputs: usize, store: &mut dyn FnMut(&[f64])) -> Result<()> {
         let (handle, size) = self.pending.pop_front().expect("a batch was submitted");
         let predictions = self.guard.call(self.engine.get("collect")?, &[handle])?;
-        store(Value::new(&predictions).doubles_of(size * self.outputs)?);
+        store(Value::new(&predictions).doubles_of(size * outputs)?);
         Ok(())
     }
 }

@@ -7,6 +7,7 @@ mod host;
 mod job;
 mod native;
 mod out_of_bag;
+mod separable;
 mod value;
 
 use extendr_api::{List, Robj, extendr, extendr_module};
@@ -15,6 +16,7 @@ use host::{RPredictor, Session};
 use pfi_core::engine::Engine;
 use pfi_core::engine::callback::Callback;
 use pfi_core::engine::check::changing_pairs;
+use pfi_core::engine::supplied::Supplied;
 use pfi_core::loss::Scorer;
 use pfi_core::pipeline;
 use pfi_core::runtime::{Runtime, available_threads};
@@ -51,13 +53,10 @@ fn run_job(
 fn core_callback_importance(job: Robj, engine: Robj, control: Robj) -> List {
     with_runtime(&control, |guard, runtime| {
         let (job, engine) = (Value::new(&job), Value::new(&engine));
-        let (rows, baseline) = (job.get("rows")?.count()?, engine.get("baseline")?.doubles()?);
+        let mut predictor = RPredictor::new(guard, engine.get("caller")?)?;
         let mut callback = Callback {
-            predictor: &mut RPredictor::new(guard, engine, baseline.len() / rows)?,
-            perturbations: job::read_perturbations(job.get("samplers")?, rows)?,
-            baseline,
-            rows,
-            batch_rows: engine.optional("batch_rows").map(Value::count).transpose()?,
+            caller: predictor.caller(job.get("rows")?.count()?)?,
+            baseline: engine.get("baseline")?.doubles()?,
         };
         run_job(guard, job, &mut callback, runtime)
     })
@@ -81,7 +80,16 @@ fn core_native_importance(job: Robj, engine: Robj, control: Robj) -> List {
         let mut native = native::read_engine(job, engine, runtime)?;
         let (expected, checked) = (native::read_expected(engine.get("expected")?)?, &*native);
         runtime.parallel(|_| expected.check(checked))?;
-        run_job(guard, job, &mut *native, runtime)
+        let Some(supplier) = engine.optional("supplier") else {
+            return run_job(guard, job, &mut *native, runtime);
+        };
+        let mut predictor = RPredictor::new(guard, supplier.get("caller")?)?;
+        let mut supplied = Supplied {
+            caller: predictor.caller(native.inputs().rows)?,
+            bundles: native::read_bundles(supplier)?,
+            engine: &mut *native,
+        };
+        run_job(guard, job, &mut supplied, runtime)
     })
 }
 

@@ -1,11 +1,11 @@
 //! A native engine, from the list that `native_engine()` makes in R.
 
 use crate::value::Value;
-use crate::{forest, job};
+use crate::{forest, job, separable};
 use pfi_core::column::{Coding, Column, Values};
-use pfi_core::engine::additive::Additive;
-use pfi_core::engine::check::{Expected, Reference};
-use pfi_core::engine::native::{Group, Inputs, Member, NativeEngine, Pair};
+use pfi_core::engine::check::{Expected, Pair, Reference};
+use pfi_core::engine::native::{Group, Inputs, Member, NativeEngine};
+use pfi_core::engine::supplied::Bundle;
 use pfi_core::engine::trees::Trees;
 use pfi_core::forest::Forest;
 use pfi_core::output::{Link, Output, Pick};
@@ -23,12 +23,9 @@ pub fn read_engine<'a>(
     let model = engine.get("model")?;
     let kind = model.get("kind")?;
     match kind.text()? {
-        "additive" => {
-            let coefficients = model.get("coefficients")?;
-            let coefficients = coefficients.table(coefficients.doubles()?, inputs.columns.len())?;
-            let scores = model.get("scores")?.doubles_of(rows * coefficients.nrows())?;
+        "additive" | "kernel" => {
             let output = read_output(engine, Link::Identity)?;
-            Ok(Box::new(Additive::new(inputs, coefficients, scores, output)))
+            Ok(Box::new(separable::read_separable(model, inputs, output)?))
         }
         "trees" => {
             let mut forest = forest::read_forest(model, inputs.columns.len(), runtime)?;
@@ -58,17 +55,27 @@ fn read_offsets<'a>(model: Value<'a>, rows: usize, forest: &mut Forest) -> Resul
 pub fn read_expected(expected: Value) -> Result<Expected> {
     let indices = |name| expected.get(name)?.indices();
     let pairs = indices("groups")?.into_iter().zip(indices("rows")?).zip(indices("donors")?);
-    let pair = |((group, row), donor)| Pair {
+    let supplied =
+        expected.optional("supplied").map(|rows| rows.map(Value::doubles)).transpose()?;
+    let supplied = supplied.unwrap_or_default().into_iter().chain(std::iter::repeat(&[][..]));
+    let pair = |(((group, row), donor), supplied)| Pair {
         group: group as usize,
         row: row as usize,
         donor: donor as usize,
+        supplied,
     };
     Ok(Expected {
         untouched: read_reference(expected.get("untouched")?)?,
-        pairs: pairs.map(pair).collect(),
+        pairs: pairs.zip(supplied).map(pair).collect(),
         permuted: read_reference(expected.get("permuted")?)?,
         scores: expected.optional("scores").map(read_reference).transpose()?,
     })
+}
+
+pub fn read_bundles(supplier: Value) -> Result<Vec<Bundle>> {
+    let read = |name| supplier.get(name)?.map(Value::positions);
+    let bundles = read("groups")?.into_iter().zip(read("columns")?);
+    Ok(bundles.map(|(groups, columns)| Bundle { groups, columns }).collect())
 }
 
 fn read_reference(reference: Value) -> Result<Reference> {
@@ -84,12 +91,13 @@ pub fn read_inputs<'a>(
     perturbations: Vec<Perturbation<'a>>,
 ) -> Result<Inputs<'a>> {
     let members = engine.get("members")?.items()?.zip(engine.get("samplers")?.items()?);
-    let groups = members.zip(perturbations).map(|((columns, samplers), perturbation)| {
-        let members = columns.indices()?.into_iter().zip(samplers.indices()?);
-        let members = members
-            .map(|(column, sampler)| Member { column: column as usize, sampler: sampler as usize });
-        Ok(Group { members: members.collect(), perturbation })
-    });
+    let supplied = engine.optional("is_supplied").map_or(Ok(&[][..]), Value::integers)?;
+    let groups =
+        members.zip(perturbations).zip(0..).map(|(((columns, sources), perturbation), at)| {
+            let members = columns.positions()?.into_iter().zip(sources.positions()?);
+            let members = members.map(|(column, source)| Member { column, source }).collect();
+            Ok(Group { members, perturbation, is_supplied: supplied.get(at) == Some(&1) })
+        });
     Ok(Inputs {
         rows,
         columns: read_columns(engine, rows)?,
@@ -144,6 +152,7 @@ fn read_output(engine: Value, own_link: Link) -> Result<Output> {
     };
     let picks = engine.optional("picks").map(Value::integers).transpose()?;
     Ok(Output {
+        head: engine.optional("head").map(separable::read_head).transpose()?,
         link: engine.optional("link").map_or(Ok(own_link), read_link)?,
         picks: picks.map(|picks| picks.iter().map(pick).collect()),
         cutoffs: engine.optional("cutoffs").map(Value::doubles).transpose()?.map(<[f64]>::to_vec),
@@ -165,6 +174,7 @@ fn read_link(name: Value) -> Result<Link> {
         "exp" => Link::Exp,
         "logistic" => Link::Logistic(1.0),
         "double logistic" => Link::Logistic(2.0),
+        "clipped logistic" => Link::ClippedLogistic,
         "step" => Link::Step,
         "softmax" => Link::Softmax,
         other => return Err(Error::Model(format!("link {other} is not supported"))),

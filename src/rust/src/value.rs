@@ -102,6 +102,10 @@ impl<'a> Value<'a> {
         Ok(positions.iter().map(|&position| position as u32 - 1).collect())
     }
 
+    pub fn positions(self) -> Result<Vec<usize>> {
+        Ok(self.indices()?.into_iter().map(|index| index as usize).collect())
+    }
+
     pub fn number(self) -> Result<f64> {
         match (self.doubles(), self.integers()) {
             (Ok(&[value]), _) => Ok(value),

@@ -1,7 +1,7 @@
 //! Checks an import against its library's own predictions.
 
 use super::callback::{Batch, Segment};
-use super::native::{Group, Inputs, NativeEngine, Pair};
+use super::native::{Changed, Group, Inputs, Member, NativeEngine};
 use crate::column::Values;
 use crate::math::order_key;
 use crate::{Error, Result};
@@ -78,9 +78,31 @@ impl Reference<'_> {
     }
 }
 
+/// A row that receives a donor's values for a group.
+pub struct Pair<'a> {
+    pub group: usize,
+    pub row: usize,
+    pub donor: usize,
+    /// The columns of the group's bundle, if the host supplies them.
+    pub supplied: &'a [f64],
+}
+
+impl Pair<'_> {
+    fn changed(&self, inputs: &Inputs) -> Changed {
+        let group = &inputs.groups[self.group];
+        let value = |member: Member| match group.is_supplied {
+            true => inputs.columns[member.column].encode(self.supplied[member.source]),
+            false => inputs.received(group, member, self.row, self.donor),
+        };
+        let mut values: Vec<_> = group.members.iter().map(|&at| (at.column, value(at))).collect();
+        values.sort_unstable_by_key(|&(column, _)| column);
+        Changed { row: self.row, values }
+    }
+}
+
 pub struct Expected<'a> {
     pub untouched: Reference<'a>,
-    pub pairs: Vec<Pair>,
+    pub pairs: Vec<Pair<'a>>,
     pub permuted: Reference<'a>,
     /// The scores of the pairs too, where predictions are classes and would hide most errors.
     pub scores: Option<Reference<'a>>,
@@ -90,7 +112,8 @@ impl Expected<'_> {
     pub fn check(&self, engine: &dyn NativeEngine) -> Result<()> {
         const PERMUTED: &str = " on permuted rows";
         self.untouched.compare(engine.baseline(), "")?;
-        let mut scores = engine.score_pairs(&self.pairs);
+        let changed: Vec<_> = self.pairs.iter().map(|pair| pair.changed(engine.inputs())).collect();
+        let mut scores = engine.score_changed(&changed);
         self.scores.map_or(Ok(()), |expected| expected.compare(&scores, PERMUTED))?;
         engine.output().apply(&mut scores, self.pairs.len());
         self.permuted.compare(&scores, PERMUTED)

@@ -1,9 +1,11 @@
 //! Engines predict perturbed rows.
 
-pub mod additive;
 pub mod callback;
 pub mod check;
 pub mod native;
+mod receipts;
+pub mod separable;
+pub mod supplied;
 pub mod trees;
 
 use crate::Result;

@@ -11,13 +11,22 @@ use std::borrow::Cow;
 #[derive(Clone, Copy)]
 pub struct Member {
     pub column: usize,
-    /// Which of the group's samplers draws it, under conditional sampling.
-    pub sampler: usize,
+    /// Which of the group's samplers draws it, or which of the host's columns supplies it.
+    pub source: usize,
 }
 
 pub struct Group<'a> {
     pub members: Vec<Member>,
     pub perturbation: Perturbation<'a>,
+    /// Whether the host computes the members from the perturbed data.
+    pub is_supplied: bool,
+}
+
+impl Group<'_> {
+    /// Whether rows receive their donors' own values.
+    pub fn is_swap(&self) -> bool {
+        !self.is_supplied && matches!(self.perturbation, Perturbation::Swap)
+    }
 }
 
 pub struct Inputs<'a> {
@@ -55,14 +64,14 @@ impl<'a> Inputs<'a> {
         self.columns[column].read(0..self.rows)
     }
 
-    /// The value that `member` takes in `row` when it meets `donor`.
+    /// The value that `member` takes in `row` when it meets `donor`, unless it is supplied.
     #[inline(always)]
     pub fn received(&self, group: &Group, member: Member, row: usize, donor: usize) -> f64 {
         let column = &self.columns[member.column];
         match &group.perturbation {
             Perturbation::Swap => column.get(donor),
             Perturbation::Conditional(samplers) => {
-                column.encode(samplers[member.sampler].draw(row, donor))
+                column.encode(samplers[member.source].draw(row, donor))
             }
         }
     }
@@ -83,14 +92,22 @@ pub trait NativeEngine: Engine + Sync {
 
     fn output(&self) -> &Output;
 
-    /// The scores of some pairs, before the output is applied, by the plainest route.
-    fn score_pairs(&self, pairs: &[Pair]) -> Vec<f64>;
+    /// The scores of some rows, before the output is applied, by the plainest route.
+    fn score_changed(&self, changed: &[Changed]) -> Vec<f64>;
 }
 
-/// A row that receives a donor's values for a group.
-#[derive(Clone, Copy)]
-pub struct Pair {
-    pub group: usize,
+/// A row with other values in some columns.
+pub struct Changed {
     pub row: usize,
-    pub donor: usize,
+    /// By ascending column.
+    pub values: Vec<(usize, f64)>,
+}
+
+impl Changed {
+    pub fn value(&self, inputs: &Inputs, column: usize) -> f64 {
+        match self.values.binary_search_by_key(&column, |&(column, _)| column) {
+            Ok(at) => self.values[at].1,
+            Err(_) => inputs.columns[column].get(self.row),
+        }
+    }
 }

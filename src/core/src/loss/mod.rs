@@ -130,10 +130,28 @@ impl<'a> Scorer<'a> {
         }
     }
 
+    /// The same for scattered `rows` of a loss that streams.
+    pub fn score_some(
+        &self,
+        rows: impl Iterator<Item = usize>,
+        predictions: &[f64],
+        values: &mut [f64],
+    ) {
+        let Measure::Row(loss) = self.loss.measure else { unreachable!("the loss streams") };
+        let truth: Vec<f64> = rows.map(|row| self.loss.truth[row]).collect();
+        let outputs = self.loss.outputs.start * truth.len()..self.loss.outputs.end * truth.len();
+        loss.score(&truth, &predictions[outputs], values);
+    }
+
     /// The weighted sum of those `values` of `rows` that come from a clipped probability, each
     /// times the `share` of its row's pairs that it stands for.
     #[inline(always)]
-    pub fn clipped(&self, rows: Range<usize>, values: &[f64], share: impl Fn(usize) -> f64) -> f64 {
+    pub fn clipped(
+        &self,
+        rows: impl Iterator<Item = usize>,
+        values: &[f64],
+        share: impl Fn(usize) -> f64,
+    ) -> f64 {
         if self.loss.measure != Measure::Row(RowLoss::Log)
             || !values.iter().fold(false, |any, &value| any | (value > CLIPPED))
         {

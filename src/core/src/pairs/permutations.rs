@@ -8,6 +8,7 @@ use rand::{SeedableRng, seq::SliceRandom};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 #[derive(Clone, Copy)]
 pub enum Schedule<'a> {
@@ -38,6 +39,7 @@ pub struct Permutations {
     range: Range<usize>,
     rows: usize,
     donors: Vec<u32>,
+    receivers: OnceLock<Vec<u32>>,
 }
 
 impl Permutations {
@@ -51,6 +53,7 @@ impl Permutations {
     ) -> Result<()> {
         self.rows = strata.rows();
         self.range = range.clone();
+        self.receivers.take();
         self.donors.resize(range.len() * self.rows, 0);
         self.donors.par_chunks_mut(self.rows).zip(range).try_for_each(|(donors, index)| {
             match schedule {
@@ -72,6 +75,20 @@ impl Permutations {
 
     pub fn donors(&self, slot: usize) -> &[u32] {
         &self.donors[slot * self.rows..][..self.rows]
+    }
+
+    /// The inverse of a slot's permutation: the row that meets each donor.
+    pub fn receivers(&self, slot: usize) -> &[u32] {
+        let invert = || {
+            let mut receivers = vec![0; self.donors.len()];
+            for (receivers, donors) in
+                receivers.chunks_mut(self.rows).zip(self.donors.chunks(self.rows))
+            {
+                donors.iter().zip(0..).for_each(|(&donor, row)| receivers[donor as usize] = row);
+            }
+            receivers
+        };
+        &self.receivers.get_or_init(invert)[slot * self.rows..][..self.rows]
     }
 }
 

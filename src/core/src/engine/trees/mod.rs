@@ -10,14 +10,13 @@ mod lanes;
 mod pass;
 mod plan;
 
-use super::native::{Inputs, NativeEngine, Pair};
+use super::native::{Changed, Inputs, NativeEngine};
 use super::{Engine, Footprint};
 use crate::Result;
 use crate::column::Coding;
 use crate::forest::Forest;
 use crate::output::Output;
 use crate::pairs::even_runs;
-use crate::perturbation::Perturbation;
 use crate::runtime::{Progress, Runtime};
 use crate::tally::Tally;
 use block::{Block, Map};
@@ -148,8 +147,8 @@ impl Engine for Trees<'_> {
 
     fn donor_keys(&self, group: usize) -> Result<Vec<u32>> {
         let definition = &self.inputs.groups[group];
-        Ok(match (&self.plan.cuts[group], &definition.perturbation) {
-            (Some(cuts), Perturbation::Swap) => self.cells(cuts),
+        Ok(match &self.plan.cuts[group] {
+            Some(cuts) if definition.is_swap() => self.cells(cuts),
             _ => self.inputs.donor_keys(definition),
         })
     }
@@ -168,20 +167,13 @@ impl NativeEngine for Trees<'_> {
         &self.output
     }
 
-    fn score_pairs(&self, pairs: &[Pair]) -> Vec<f64> {
-        let value = |pair: usize, column: usize| {
-            let Pair { group, row, donor } = pairs[pair];
-            let group = &self.inputs.groups[group];
-            match group.members.iter().find(|member| member.column == column) {
-                Some(&member) => self.inputs.received(group, member, row, donor),
-                None => self.inputs.columns[column].get(row),
-            }
-        };
-        let mut scores = self.forest.predict(pairs.len(), value);
+    fn score_changed(&self, changed: &[Changed]) -> Vec<f64> {
+        let value = |index: usize, column: usize| changed[index].value(&self.inputs, column);
+        let mut scores = self.forest.predict(changed.len(), value);
         for (scores, offsets) in
-            scores.chunks_mut(pairs.len()).zip(self.offsets.chunks(self.inputs.rows))
+            scores.chunks_mut(changed.len()).zip(self.offsets.chunks(self.inputs.rows))
         {
-            scores.iter_mut().zip(pairs).for_each(|(sum, pair)| *sum += offsets[pair.row]);
+            scores.iter_mut().zip(changed).for_each(|(sum, one)| *sum += offsets[one.row]);
         }
         scores
     }

@@ -5,9 +5,8 @@ use super::block::Block;
 use super::curves::{self, Cuts};
 use super::lanes::{Donations, Lanes, MOST_LANES};
 use crate::Result;
-use crate::engine::for_each_tally;
-use crate::pairs::{Pairs, even_runs};
-use crate::perturbation::Perturbation;
+use crate::engine::receipts::Receipts;
+use crate::pairs::even_runs;
 use crate::runtime::Progress;
 use crate::simd::vectorized;
 use crate::tally::Tally;
@@ -15,25 +14,22 @@ use rayon::prelude::*;
 use std::ops::Range;
 
 /// One group's means of sweeping, for all blocks of a pass.
-enum Method<'m, 'a> {
+enum Method<'m> {
     /// With each row's cell, for a swap.
     Curves(&'m Cuts, Vec<u32>),
     /// With each column's place in the group.
-    Lanes(Donations<'m, 'a>, Vec<usize>),
+    Lanes(Donations<'m>, Vec<usize>),
 }
 
-impl<'a> Trees<'a> {
-    fn method(&self, group: usize) -> Option<Method<'_, 'a>> {
-        let definition = &self.inputs.groups[group];
+impl Trees<'_> {
+    fn method<'m>(&'m self, group: usize, receipts: &'m Receipts<'m>) -> Option<Method<'m>> {
         if let Some(cuts) = &self.plan.cuts[group] {
-            let is_swap = matches!(definition.perturbation, Perturbation::Swap);
-            return Some(Method::Curves(cuts, if is_swap { self.cells(cuts) } else { Vec::new() }));
+            let cells = if receipts.group.is_swap() { self.cells(cuts) } else { Vec::new() };
+            return Some(Method::Curves(cuts, cells));
         }
-        definition.members.first()?;
-        Some(Method::Lanes(
-            Donations::new(&self.inputs, definition),
-            self.inputs.member_of_column(group),
-        ))
+        receipts.group.members.first()?;
+        let donations = Donations::new(&self.inputs, receipts);
+        Some(Method::Lanes(donations, self.inputs.member_of_column(group)))
     }
 
     pub(super) fn cells(&self, cuts: &Cuts) -> Vec<u32> {
@@ -44,12 +40,12 @@ impl<'a> Trees<'a> {
     fn run_group(
         &self,
         tally: &mut Tally,
-        method: &Method,
+        (method, receipts): (&Method, &Receipts),
         blocks: &[Block],
         together: usize,
         progress: &Progress,
     ) -> Result<()> {
-        let (group, pairs) = (tally.group, tally.pairs.clone());
+        let (group, pairs) = (tally.group, &receipts.pairs);
         let most_slots =
             if matches!(method, Method::Lanes(..)) { MOST_LANES - 1 } else { usize::MAX };
         let tasks: Vec<_> = blocks
@@ -57,15 +53,15 @@ impl<'a> Trees<'a> {
             .flat_map(|block| even_runs(pairs.slots(), most_slots).map(move |slots| (block, slots)))
             .collect();
         for tasks in tasks.chunks(together) {
-            let swept = tasks.par_iter().map(|(block, slots)| {
-                self.sweep(group, &pairs, method, block, slots.clone(), progress)
-            });
+            let swept = tasks
+                .par_iter()
+                .map(|(block, slots)| self.sweep(group, method, block, slots.clone(), progress));
             for ((block, slots), (table, lanes)) in
                 tasks.iter().zip(swept.collect::<Result<Vec<_>>>()?)
             {
                 match (method, lanes) {
                     (Method::Curves(cuts, cells), _) => {
-                        self.add_curves(tally, block, cuts, cells, &table, progress)?
+                        self.add_curves(tally, block, (cuts, cells), receipts, &table, progress)?
                     }
                     (_, lanes) => self.add_lanes(
                         tally,
@@ -89,7 +85,6 @@ impl<'a> Trees<'a> {
     fn sweep(
         &self,
         group: usize,
-        pairs: &Pairs,
         method: &Method,
         block: &Block,
         slots: Range<usize>,
@@ -104,7 +99,7 @@ impl<'a> Trees<'a> {
             Method::Lanes(donations, members) => {
                 let lanes = vectorized(
                     #[inline(always)]
-                    || Lanes::new(donations, pairs, slots, block.rows.clone()),
+                    || Lanes::new(donations, slots, block.rows.clone()),
                 );
                 lanes
                     .sweep(&self.forest, block, group, members, &mut table, progress)
@@ -118,13 +113,12 @@ impl<'a> Trees<'a> {
         &self,
         tally: &mut Tally,
         block: &Block,
-        cuts: &Cuts,
-        cells: &[u32],
+        (cuts, cells): (&Cuts, &[u32]),
+        receipts: &Receipts,
         table: &[i64],
         progress: &Progress,
     ) -> Result<()> {
-        let (size, stride, group) =
-            (block.rows.len(), block.sums.len(), &self.inputs.groups[tally.group]);
+        let (size, stride) = (block.rows.len(), block.sums.len());
         let own_cells: Vec<usize> =
             block.values[cuts.column].iter().map(|&value| cuts.cell(value)).collect();
         let own: Vec<i64> =
@@ -142,20 +136,12 @@ impl<'a> Trees<'a> {
                 };
                 self.predictions(block, changes, &mut predictions);
             } else {
-                let donors = tally.pairs.donors(slot, block.rows.clone());
                 received.clear();
                 if cells.is_empty() {
-                    let drawn = |(row, &donor): (usize, &u32)| {
-                        self.inputs.received(group, group.members[0], row, donor as usize)
-                    };
-                    received.extend(
-                        block
-                            .rows
-                            .clone()
-                            .zip(donors.iter())
-                            .map(|pair| cuts.cell(drawn(pair)) as u32),
-                    );
+                    let drawn = receipts.get(0, slot, block.rows.clone());
+                    received.extend(drawn.iter().map(|&value| cuts.cell(value) as u32));
                 } else {
+                    let donors = tally.pairs.donors(slot, block.rows.clone());
                     received.extend(donors.iter().map(|&donor| cells[donor as usize]));
                 }
                 let changes = |score: usize| {
@@ -198,8 +184,10 @@ impl<'a> Trees<'a> {
     pub(super) fn run_pass(&self, tallies: &mut [Tally], progress: &Progress) -> Result<()> {
         let (Some(first), Some(last)) = (tallies.first(), tallies.last()) else { return Ok(()) };
         let groups = first.group..last.group + 1;
-        let methods: Vec<_> =
-            groups.clone().into_par_iter().map(|group| self.method(group)).collect();
+        let receipts: Vec<_> =
+            tallies.iter_mut().map(|tally| Receipts::new(&self.inputs, tally)).collect();
+        let method = |(tally, receipts): (&Tally, _)| self.method(tally.group, receipts);
+        let methods: Vec<_> = tallies.par_iter().zip(&receipts).map(method).collect();
         // With few groups, threads would idle unless each group's blocks run together.
         let together = (4 * rayon::current_num_threads())
             .div_ceil(tallies.len())
@@ -214,10 +202,14 @@ impl<'a> Trees<'a> {
                 }
             };
             let share = wave.iter().map(Range::len).sum::<usize>() as f64 / self.inputs.rows as f64;
-            for_each_tally(tallies, |tally| match &methods[tally.group - groups.start] {
-                Some(method) => self.run_group(tally, method, blocks, together, progress),
+            let work = tallies.par_iter_mut().zip(&methods).zip(&receipts).with_max_len(1);
+            work.map(|((tally, method), receipts)| match method {
+                Some(method) => {
+                    self.run_group(tally, (method, receipts), blocks, together, progress)
+                }
                 None => progress.advance(tally.share * share),
-            })?;
+            })
+            .reduce(|| Ok(()), Result::and)?;
         }
         Ok(())
     }

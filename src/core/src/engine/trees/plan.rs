@@ -6,7 +6,6 @@ use super::curves::Cuts;
 use super::lanes::MOST_LANES;
 use crate::engine::native::{Group, Inputs};
 use crate::forest::{Forest, Rule};
-use crate::perturbation::Perturbation;
 use rayon::prelude::*;
 
 /// Enough rows that deep nodes see several, and few enough that a sweep stays near the cache.
@@ -153,7 +152,7 @@ fn cuts(
     limit: usize,
 ) -> Option<Cuts> {
     // A sampler can draw values that these rows lack, a missing category among them.
-    let (is_swap, values) = (matches!(group.perturbation, Perturbation::Swap), inputs.read(column));
+    let (is_swap, values) = (group.is_swap(), inputs.read(column));
     let mut own = Usage::default();
     let most = limit.min(thresholds.len());
     for &value in values.iter().filter(|value| is_swap && !value.is_nan()) {

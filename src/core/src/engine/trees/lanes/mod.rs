@@ -6,63 +6,65 @@
 
 mod sweep;
 
-use crate::engine::native::{Group, Inputs};
+use crate::engine::native::Inputs;
+use crate::engine::receipts::Receipts;
 use crate::math::order_key;
-use crate::pairs::Pairs;
-use crate::perturbation::Perturbation;
 use std::borrow::Cow;
 use std::ops::Range;
 
 pub const MOST_LANES: usize = 64;
 
 /// What a group needs, for all blocks, to fill its lanes.
-pub struct Donations<'d, 'a> {
-    inputs: &'d Inputs<'a>,
-    group: &'d Group<'a>,
-    /// For a swap: the rank of each row's values, and the values themselves where they need no copy.
+pub struct Donations<'d> {
+    receipts: &'d Receipts<'d>,
+    /// For a swap: the rank of each row's values.
     ranks: Vec<u32>,
-    columns: Vec<Option<Cow<'a, [f64]>>>,
 }
 
-impl<'d, 'a> Donations<'d, 'a> {
-    pub fn new(inputs: &'d Inputs<'a>, group: &'d Group<'a>) -> Self {
-        let is_swap = matches!(group.perturbation, Perturbation::Swap);
-        let is_cheap = |column: usize| {
-            is_swap && (group.members.len() == 1 || inputs.columns[column].is_borrowed())
-        };
-        let columns = group
-            .members
-            .iter()
-            .map(|member| is_cheap(member.column).then(|| inputs.read(member.column)))
-            .collect();
+impl<'d> Donations<'d> {
+    pub fn new(inputs: &Inputs, receipts: &'d Receipts<'d>) -> Self {
+        let group = receipts.group;
         Self {
-            inputs,
-            group,
-            ranks: if is_swap { inputs.donor_keys(group) } else { Vec::new() },
-            columns,
+            receipts,
+            ranks: if group.is_swap() { inputs.donor_keys(group) } else { Vec::new() },
         }
     }
 
-    /// The value of the group's `member`-th column; `None` as the donor is the row's own.
-    #[inline(always)]
-    fn value(&self, member: usize, row: usize, donor: Option<u32>) -> f64 {
-        match (&self.columns[member], donor) {
-            (Some(values), _) => values[donor.map_or(row, |donor| donor as usize)],
-            (None, Some(donor)) => {
-                self.inputs.received(self.group, self.group.members[member], row, donor as usize)
-            }
-            (None, None) => self.inputs.columns[self.group.members[member].column].get(row),
-        }
+    /// By slot and row, with the rows' own as a last slot.
+    fn values(
+        &self,
+        member: usize,
+        slots: Range<usize>,
+        rows: &Range<usize>,
+    ) -> Vec<Cow<'d, [f64]>> {
+        let received = slots.map(|slot| self.receipts.get(member, slot, rows.clone()));
+        received.chain([self.receipts.own(member, rows.clone())]).collect()
     }
 
-    /// Sorts the lanes. Equal keys share a lane.
-    #[inline(always)]
-    fn key(&self, row: usize, donor: Option<u32>) -> i64 {
-        match self.group.perturbation {
-            Perturbation::Swap => self.ranks[donor.map_or(row, |donor| donor as usize)].into(),
-            _ if self.columns.len() == 1 => order_key(self.value(0, row, donor)),
-            _ => donor.map_or(-1, i64::from),
+    /// Likewise the keys that sort the lanes, given the `first` member's values. Equal keys share a lane.
+    fn keys(
+        &self,
+        first: &[Cow<[f64]>],
+        slots: Range<usize>,
+        rows: &Range<usize>,
+    ) -> Vec<Vec<i64>> {
+        if self.receipts.members() == 1 {
+            return first
+                .iter()
+                .map(|values| values.iter().map(|&x| order_key(x)).collect())
+                .collect();
         }
+        let key = |row: usize| self.ranks.get(row).map_or(row as i64, |&rank| rank.into());
+        let of_slot = |slot| {
+            self.receipts
+                .pairs
+                .donors(slot, rows.clone())
+                .iter()
+                .map(|&donor| key(donor as usize))
+                .collect()
+        };
+        let own = rows.clone().map(|row| if self.ranks.is_empty() { -1 } else { key(row) });
+        slots.map(of_slot).chain([own.collect()]).collect()
     }
 }
 
@@ -84,13 +86,8 @@ pub struct Lanes {
 
 impl Lanes {
     #[inline(always)]
-    pub fn new(
-        donations: &Donations,
-        pairs: &Pairs,
-        slots: Range<usize>,
-        rows: Range<usize>,
-    ) -> Self {
-        let (size, members) = (rows.len(), donations.columns.len());
+    pub fn new(donations: &Donations, slots: Range<usize>, rows: Range<usize>) -> Self {
+        let (size, members) = (rows.len(), donations.receipts.members());
         let width = (slots.len() + 1).next_multiple_of(8);
         let mut lanes = Self {
             width,
@@ -100,25 +97,31 @@ impl Lanes {
             missing: vec![0; members * size],
             lane_of_slot: vec![0; (slots.len() + 1) * size],
         };
-        let donors: Vec<_> = slots.map(|slot| pairs.donors(slot, rows.clone())).collect();
+        let mut values = donations.values(0, slots.clone(), &rows);
+        let all_keys = donations.keys(&values, slots.clone(), &rows);
         let (mut keys, mut ranks) = (vec![i64::MAX; width], [0; MOST_LANES]);
-        for (index, row) in rows.enumerate() {
-            let donor = |slot: usize| donors.get(slot).map(|donors| donors[index]);
-            (0..=donors.len()).for_each(|slot| keys[slot] = donations.key(row, donor(slot)));
+        for index in 0..size {
+            keys.iter_mut().zip(&all_keys).for_each(|(key, keys)| *key = keys[index]);
             // Counting the smaller keys vectorises, and is several times faster than sorting.
             let mut occupied = 0u64;
-            for (rank, own) in ranks.iter_mut().zip(&keys[..=donors.len()]) {
+            for (rank, own) in ranks.iter_mut().zip(&keys[..all_keys.len()]) {
                 *rank = keys.iter().map(|key| u64::from(key < own)).sum();
                 occupied |= 1 << *rank;
             }
             lanes.used[index] = u64::MAX >> (u64::BITS - occupied.count_ones());
-            for (slot, rank) in ranks[..=donors.len()].iter().enumerate() {
-                let lane = (occupied & ((1 << rank) - 1)).count_ones() as usize;
+            for (slot, rank) in ranks[..all_keys.len()].iter().enumerate() {
+                let lane = (occupied & ((1 << rank) - 1)).count_ones();
                 lanes.lane_of_slot[slot * size + index] = lane as u8;
-                for member in 0..members {
-                    let value = donations.value(member, row, donor(slot));
-                    lanes.values[(member * size + index) * width + lane] = value;
-                    lanes.missing[member * size + index] |= u64::from(value.is_nan()) << lane;
+            }
+        }
+        for member in 0..members {
+            if member > 0 {
+                values = donations.values(member, slots.clone(), &rows);
+            }
+            for (values, places) in values.iter().zip(lanes.lane_of_slot.chunks(size)) {
+                for (index, (&value, &lane)) in (member * size..).zip(values.iter().zip(places)) {
+                    lanes.values[index * width + usize::from(lane)] = value;
+                    lanes.missing[index] |= u64::from(value.is_nan()) << lane;
                 }
             }
         }

@@ -1,82 +1,117 @@
-# Each main effect of an lm or glm becomes model columns. Interactions and offsets stay in the
-# untouched scores.
+# Models whose scores are a formula's design matrix times some coefficients.
+
 linear_native <- function(estimator, X, method) {
   frame <- variable_frame(stats::terms(estimator), X, estimator$xlevels)
-  terms <- attr(frame, "terms")
-  design <- level_design(frame, estimator$contrasts)
-  coefficients <- as.matrix(estimator$coefficients)
+  link <- estimator$family$link %||% "identity"
+  design_native(frame, estimator$contrasts, estimator$coefficients, link)
+}
+
+# `coefficients` has a row for each column of the design, except for those of the `dropped` terms,
+# of which 0 is the intercept. `...` goes to `native_additive()`.
+design_native <- function(frame, contrasts, coefficients, link, ..., dropped = NULL) {
+  collector <- term_collector()
+  collect_design(collector, frame, contrasts, coefficients, dropped)
+  collector$finish(link, ..., elsewhere = term_offsets(attr(frame, "terms")))
+}
+
+design_matrix <- function(frame, contrasts = NULL) {
+  stats::model.matrix(attr(frame, "terms"), frame, contrasts)
+}
+
+# Each term's effects are read off a small design, which leaves all coding to `model.matrix()`.
+collect_design <- function(collector, frame, contrasts, coefficients, dropped = NULL) {
+  factors <- attr(attr(frame, "terms"), "factors")
+  if (length(factors) == 0) {
+    return(invisible())
+  }
+  held <- split(row(factors)[factors > 0], col(factors)[factors > 0])
+  columns <- frame_columns(frame)
+  widths <- vapply(
+    columns,
+    function(values) if (is.logical(values)) 2 else variable_width(values),
+    1
+  )
+  grid <- level_grid(held, widths)
+  levelled <- Map(at_levels, columns, grid$levels)
+  design <- design_matrix(vctrs::new_data_frame(levelled, terms = attr(frame, "terms")), contrasts)
+  kept <- which(!attr(design, "assign") %in% dropped)
+  coefficients <- as.matrix(coefficients)
+  if (nrow(coefficients) != length(kept)) {
+    native_decline("the model does not have a coefficient for each column")
+  }
   coefficients[is.na(coefficients)] <- 0
-  is_main <- attr(terms, "order") == 1
-  if (!any(is_main) || nrow(coefficients) != ncol(design)) {
-    native_decline("the model has no main effects with a coefficient for each column")
-  }
-  variables <- vapply(
-    which(is_main),
-    function(term) match(TRUE, attr(terms, "factors")[, term] > 0),
-    1L
-  )
-  effects <- Map(
-    function(term, values, expression) {
-      own <- attr(design, "assign") == term
-      main_effect(
-        values,
-        expression,
-        design[, own, drop = FALSE],
-        coefficients[own, , drop = FALSE]
-      )
-    },
-    which(is_main),
-    .subset(frame, variables),
-    frame_expressions(frame)[variables]
-  )
-  part <- function(name, join = c) do.call(join, lapply(effects, `[[`, name))
-  columns <- native_columns(
-    part("values"),
-    part("expressions"),
-    lookups = part("lookups"),
-    elsewhere = c(lapply(attr(terms, "term.labels")[!is_main], str2lang), term_offsets(terms))
-  )
-  native_additive(part("coefficients", rbind), columns, estimator$family$link %||% "identity")
-}
-
-# A design matrix in which row i has each factor at its i-th level.
-level_design <- function(frame, contrasts) {
-  rows <- max(2L, vapply(frame, nlevels, integer(1)))
-  columns <- lapply(frame_columns(frame), function(values) {
-    if (is.factor(values)) {
-      structure(
-        rep_len(seq_len(nlevels(values)), rows),
-        levels = levels(values),
-        class = class(values)
-      )
-    } else if (is.logical(values)) {
-      rep_len(c(FALSE, TRUE), rows)
+  of_term <- split(seq_along(kept), factor(attr(design, "assign")[kept], seq_along(held)))
+  variables <- Map(new_variable, columns, frame_expressions(frame), names(columns))
+  for (term in setdiff(seq_along(held), dropped)) {
+    own <- of_term[[term]]
+    effects <- design[grid$rows[[term]], kept[own], drop = FALSE] %*%
+      coefficients[own, , drop = FALSE]
+    parts <- variables[held[[term]]]
+    if (length(parts) == 1 && is.logical(parts[[1]]$values)) {
+      collector$add(parts, diff(effects))
     } else {
-      vctrs::vec_slice(unclass(values), rep(1L, rows))
+      collector$add(lapply(parts, logical_as_factor), effects)
     }
-  })
-  terms <- attr(frame, "terms")
-  stats::model.matrix(terms, vctrs::new_data_frame(columns, rows, terms = terms), contrasts)
+  }
 }
 
-# The model columns for one variable's `values`, given its part of the design and coefficients.
-main_effect <- function(values, expression, design, coefficients) {
-  scores <- ncol(coefficients)
-  by_score <- function(matrix) lapply(seq_len(scores), function(score) unname(matrix[, score]))
-  effect <- function(values, coefficients, lookups = vector("list", length(values))) {
-    expressions <- rep(list(expression), length(values))
-    list(values = values, expressions = expressions, lookups = lookups, coefficients = coefficients)
+# Rows that take each term through all combinations of its variables' levels. `held` gives each
+# term's variables. Returns the `levels` of each variable, and the `rows` of each term.
+level_grid <- function(held, widths) {
+  # Terms with at most one wide variable share the first rows.
+  shared <- max(2, widths)
+  sizes <- vapply(held, function(variables) prod(widths[variables]), 1)
+  is_own <- sizes > vapply(held, function(variables) max(widths[variables]), 1)
+  starts <- (shared + cumsum(sizes * is_own) - sizes) * is_own
+  rows <- Map(function(start, size) start + seq_len(size), starts, sizes)
+  levels <- lapply(widths, function(width) rep_len(seq_len(width), shared + sum(sizes[is_own])))
+  for (term in which(is_own)) {
+    combinations <- arrayInd(seq_len(sizes[term]), widths[held[[term]]])
+    for (place in seq_along(held[[term]])) {
+      levels[[held[[term]][place]]][rows[[term]]] <- combinations[, place]
+    }
   }
+  list(levels = levels, rows = rows)
+}
+
+# A variable like `values` at these `levels`. A number has one, and a matrix one for each column.
+at_levels <- function(values, levels) {
   if (is.factor(values)) {
-    return(effect(rep(list(values), scores), diag(scores), by_score(design %*% coefficients)))
+    structure(
+      levels,
+      levels = levels(values),
+      class = class(values),
+      contrasts = attr(values, "contrasts")
+    )
+  } else if (is.logical(values)) {
+    levels == 2
+  } else if (is.matrix(values)) {
+    diag(ncol(values))[levels, , drop = FALSE]
+  } else {
+    as.double(levels)
   }
-  if (is.matrix(values)) {
-    # No longer the column's own values.
-    expression <- call("(", expression)
-    return(effect(by_score(values %*% coefficients), diag(scores)))
+}
+
+logical_as_factor <- function(variable) {
+  if (!is.logical(variable$values)) {
+    return(variable)
   }
-  if (is.logical(values)) {
-    coefficients <- (design[2, ] - design[1, ]) %*% coefficients
+  values <- structure(variable$values + 1L, levels = c("FALSE", "TRUE"), class = "factor")
+  new_variable(values, call("(", variable$expression))
+}
+
+# The columns of a frame's design matrix, as they are.
+design_columns <- function(frame) {
+  design <- design_matrix(frame)
+  factors <- attr(attr(frame, "terms"), "factors")
+  expression <- function(term) {
+    held <- if (term > 0) which(factors[, term] > 0)
+    own <- frame_expressions(frame)[held]
+    is_bare <- length(held) == 1 && is.numeric(frame[[held]]) && !is.matrix(frame[[held]])
+    if (is_bare) own[[1]] else as.call(c(quote(c), own))
   }
-  effect(list(values), coefficients)
+  native_columns(
+    columns_at(design, seq_len(ncol(design))),
+    lapply(attr(design, "assign"), expression)
+  )
 }

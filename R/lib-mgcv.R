@@ -98,28 +98,3 @@ gam_inputs <- function(estimator) {
   factors <- lapply(Filter(is.factor, estimator$var.summary), `[`, 0)
   adapter_formula(estimator$terms, lapply(frame, levels), frame, prototypes = factors)
 }
-
-gam_native <- function(estimator, X, method) {
-  if (inherits(estimator$family, "general.family") || !is.null(estimator$family$predict)) {
-    native_decline("the family ", sub("[(].*", "", estimator$family$family), " is not supported")
-  }
-  smooths <- lapply(estimator$smooth, function(smooth) {
-    rlang::call2("c", !!!lapply(c(smooth$term, setdiff(smooth$by, "NA")), str2lang))
-  })
-  names(smooths) <- vapply(estimator$smooth, `[[`, "", "label")
-  labels <- rlang::set_names(attr(estimator$pterms, "term.labels"))
-  expressions <- c(lapply(labels, function(label) call("(", str2lang(label))), smooths)
-  predict <- function(rows) {
-    stats::predict(estimator, if (is.null(rows)) X else take_rows(X, rows), type = "terms")
-  }
-  effects <- in_batches(predict, nrow(X), batch_size(X))
-  if (ncol(effects) == 0) {
-    native_decline("the model has no terms")
-  }
-  columns <- native_columns(
-    columns_at(effects, seq_len(ncol(effects))),
-    expressions[colnames(effects)],
-    elsewhere = term_offsets(estimator$terms)
-  )
-  native_additive(rep(1, ncol(effects)), columns, estimator$family$link)
-}

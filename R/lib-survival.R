@@ -47,7 +47,34 @@ survival_adapter <- function(estimator, ...) {
       strata = if (length(strata) > 0) as.call(c(quote(strata), strata))
     ),
     trained_on = training_check(survival_trained_on),
-    packages = packages
+    packages = packages,
+    native = survival_native
+  )
+}
+
+# Strata have no coefficients of their own, and a Cox model has no intercept.
+survival_native <- function(estimator, X, method) {
+  terms <- estimator$terms
+  is_cox <- inherits(estimator, "coxph")
+  attr(terms, "intercept") <- if (is_cox) 1L else attr(terms, "intercept")
+  frame <- variable_frame(terms, X, estimator$xlevels)
+  factors <- attr(attr(frame, "terms"), "factors")
+  strata <- attr(attr(frame, "terms"), "specials")$strata
+  dropped <- if (length(strata) > 0) which(colSums(factors[-strata, , drop = FALSE]) == 0)
+  for (variable in strata[vapply(
+    strata,
+    function(at) all(which(factors[at, ] > 0) %in% dropped),
+    TRUE
+  )]) {
+    # A matched design has thousands of strata, whose columns would only be dropped.
+    frame[[variable]] <- numeric(nrow(frame))
+  }
+  design_native(
+    frame,
+    estimator$contrasts[names(estimator$contrasts) %in% names(Filter(is_categorical, frame))],
+    if (is_cox) estimator$coefficients else -estimator$coefficients,
+    "exp",
+    dropped = c(if (is_cox) 0, dropped)
   )
 }
 

@@ -33,7 +33,60 @@ pfi_adapter.svm <- function(estimator, ...) {
     },
     outcome = estimator$terms,
     trained_on = training_check(svm_trained_on),
-    packages = packages
+    packages = packages,
+    native = function(estimator, X, method) {
+      if (!is_classifier || method == "decision_function") {
+        return(svm_native(estimator, X, if (is_classifier) sign else 1))
+      }
+      outputs <- match(estimator$labels, sort(estimator$labels))
+      head <- if (method == "predict") {
+        native_pairs("votes", outputs)
+      } else {
+        native_pairs("libsvm", outputs, estimator$probA, estimator$probB)
+      }
+      svm_native(estimator, X, 1, scores = function(X) decisions(estimator, X), head = head)
+    }
+  )
+}
+
+svm_native <- function(estimator, X, sign, ...) {
+  if (estimator$type == 2 || estimator$kernel == 3) {
+    native_decline("one-class machines and sigmoid kernels are not supported")
+  }
+  vectors <- estimator$SV
+  if (estimator$sparse) {
+    vectors <- Matrix::sparseMatrix(
+      j = vectors@ja,
+      p = vectors@ia - 1,
+      x = vectors@ra,
+      dims = vectors@dimension
+    )
+  }
+  machine_native(
+    vectors,
+    sign * if (estimator$type < 2) svm_pair_coefficients(estimator) else estimator$coefs,
+    estimator[c("scaled", "x.scale", "y.scale")],
+    switch(
+      estimator$kernel + 1,
+      NULL,
+      list(gamma = estimator$gamma, degree = estimator$degree, constant = estimator$coef0),
+      list(gamma = estimator$gamma)
+    ),
+    if (!is.null(estimator$terms)) variable_frame(estimator$terms, X, estimator$xlevels),
+    ...
+  )
+}
+
+# The vectors stand class by class, each with a coefficient against every other class.
+svm_pair_coefficients <- function(estimator) {
+  class <- rep(seq_along(estimator$nSV), estimator$nSV)
+  own <- as.matrix(estimator$coefs)
+  pairs <- utils::combn(length(estimator$nSV), 2, simplify = FALSE)
+  do.call(
+    cbind,
+    lapply(pairs, function(pair) {
+      (class == pair[1]) * own[, pair[2] - 1] + (class == pair[2]) * own[, pair[1]]
+    })
   )
 }
 

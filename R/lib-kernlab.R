@@ -37,8 +37,57 @@ pfi_adapter.ksvm <- function(estimator, ...) {
     },
     outcome = estimator@terms,
     trained_on = ksvm_trained_on(classes),
-    packages = packages
+    packages = packages,
+    native = function(estimator, X, method) {
+      if (!is_classifier || method == "decision_function") {
+        return(ksvm_native(estimator, X, 1))
+      }
+      sigmoids <- function(name) vapply(kernlab::prob.model(estimator), `[[`, 1, name)
+      head <- if (method == "predict") {
+        native_pairs("votes", seq_along(classes))
+      } else {
+        native_pairs("kernlab", seq_along(classes), sigmoids("A"), -sigmoids("B"))
+      }
+      # The library's decision values favour the second class of each pair.
+      scores <- function(X) -predict("decision")(estimator, X)
+      ksvm_native(estimator, X, -1, scores = scores, head = head)
+    }
   )
+}
+
+ksvm_native <- function(estimator, X, sign, ...) {
+  settings <- kernlab::kpar(estimator@kernelf)
+  if (estimator@type %in% c("one-svc", "spoc-svc", "kbb-svc")) {
+    native_decline("the type ", estimator@type, " is not supported")
+  }
+  kernel <- switch(
+    class(estimator@kernelf)[1],
+    vanillakernel = NULL,
+    rbfkernel = list(gamma = settings$sigma),
+    polykernel = list(gamma = settings$scale, degree = settings$degree, constant = settings$offset),
+    native_decline("the kernel ", class(estimator@kernelf)[1], " is not supported")
+  )
+  vectors <- estimator@xmatrix
+  coefficients <- estimator@coef
+  if (is.list(vectors)) {
+    # Each pair of classes has its own copy of its vectors. The core is quickest with them by class.
+    rows <- unlist(estimator@alphaindex)
+    distinct <- unique(rows)
+    distinct <- distinct[order(estimator@ymatrix[distinct])]
+    vectors <- do.call(rbind, vectors)[match(distinct, rows), , drop = FALSE]
+    coefficients <- do.call(
+      cbind,
+      Map(
+        function(own, values) {
+          replace(numeric(length(distinct)), match(own, distinct), values)
+        },
+        estimator@alphaindex,
+        coefficients
+      )
+    )
+  }
+  frame <- if (!is.null(estimator@terms)) variable_frame(estimator@terms, X, NULL)
+  machine_native(vectors, sign * coefficients, estimator@scaling, kernel, frame, ...)
 }
 
 ksvm_trained_on <- function(classes) {

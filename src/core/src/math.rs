@@ -81,11 +81,6 @@ pub fn order_key(value: f64) -> i64 {
 }
 
 #[inline(always)]
-pub fn from_order_key(key: i64) -> f64 {
-    f64::from_bits((key ^ ((key >> 63) & i64::MAX)) as u64)
-}
-
-#[inline(always)]
 fn polynomial<const N: usize>(x: f64, coefficients: &[f64; N]) -> f64 {
     // Even and odd terms form two chains, which halves the latency.
     let (square, mut even, mut odd) = (x * x, coefficients[N - 2], coefficients[N - 1]);

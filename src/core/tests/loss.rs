@@ -3,9 +3,12 @@
 mod common;
 
 use common::{assert_close, baseline, config, influences, loss, mean_loss, weights};
-use pfi_core::loss::{Loss, Measure, RowLoss, Scorer, Summary, Survival};
+use pfi_core::loss::{
+    Agreement, Area, Average, Confusion, Loss, Measure, Rate, RowLoss, Scorer, Summary, Survival,
+};
 use proptest::collection::vec;
 use proptest::prelude::*;
+use proptest::sample::select;
 
 /// Few distinct values, so that many tie. The two zeros are equal too.
 fn score() -> impl Strategy<Value = f64> {
@@ -36,9 +39,123 @@ fn auc(truth: &[f64], scores: &[f64], weights: &[f64], positive: f64, negative: 
     })
 }
 
-/// Checks a ranking loss, and that its per-row values carry each row's influence on it.
+/// The area for the `event` class against the rest.
+fn area(kind: Area, truth: &[f64], event: usize, scores: &[f64], weights: &[f64]) -> f64 {
+    let is_event: Vec<f64> = truth.iter().map(|&class| f64::from(class == event as f64)).collect();
+    let precision = |is_passed: &dyn Fn(f64) -> bool| {
+        let passed = || (0..truth.len()).filter(|&row| is_passed(scores[row]));
+        let all: f64 = passed().map(|row| weights[row]).sum();
+        if all > 0.0 {
+            passed().map(|row| weights[row] * is_event[row]).sum::<f64>() / all
+        } else {
+            1.0
+        }
+    };
+    let at = |row: usize| precision(&|score| score >= scores[row]);
+    let above = |row: usize| precision(&|score| score > scores[row]);
+    let over_events = |height: &dyn Fn(usize) -> f64| {
+        let mass = |row: usize| weights[row] * is_event[row];
+        (0..truth.len()).map(|row| mass(row) * height(row)).sum::<f64>()
+            / (0..truth.len()).map(mass).sum::<f64>()
+    };
+    match kind {
+        Area::Roc => auc(&is_event, scores, weights, 1.0, 0.0),
+        Area::Gain => 2.0 * auc(&is_event, scores, weights, 1.0, 0.0) - 1.0,
+        Area::PrecisionRecall => over_events(&|row| (above(row) + at(row)) / 2.0),
+        Area::AveragePrecision => over_events(&at),
+    }
+}
+
+/// The `average` of those of four classes' scores that are numbers.
+fn averaged(average: Average, truth: &[f64], weights: &[f64], score: impl Fn(usize) -> f64) -> f64 {
+    let share = |class: usize| match average {
+        Average::Event(event) => f64::from(class == event),
+        Average::Macro => 1.0,
+        Average::Weighted => truth
+            .iter()
+            .zip(weights)
+            .filter(|(own, _)| **own == class as f64)
+            .map(|(_, weight)| weight)
+            .sum(),
+    };
+    let defined = || (0..4).filter(|&class| !score(class).is_nan());
+    defined().map(|class| share(class) * score(class)).sum::<f64>()
+        / defined().map(share).sum::<f64>()
+}
+
+/// A rate from true and false positives, and false and true negatives.
+fn rate(kind: Rate, [tp, fp, fneg, tn]: [f64; 4]) -> f64 {
+    let (recall, specificity, precision) = (tp / (tp + fneg), tn / (tn + fp), tp / (tp + fp));
+    let f_score = |square: f64| {
+        if tp == 0.0 {
+            recall * precision
+        } else {
+            (1.0 + square) / (square / recall + 1.0 / precision)
+        }
+    };
+    match kind {
+        Rate::Recall => recall,
+        Rate::Specificity => specificity,
+        Rate::Precision => precision,
+        Rate::NegativePredictiveValue => tn / (tn + fneg),
+        Rate::Detection => (tp + fp) / (tp + fp + fneg + tn),
+        Rate::Balanced => (recall + specificity) / 2.0,
+        Rate::Youden => recall + specificity - 1.0,
+        Rate::F1 => {
+            if recall == 0.0 {
+                0.0
+            } else {
+                f_score(1.0)
+            }
+        }
+        Rate::FMeasure { beta } => f_score(beta * beta),
+    }
+}
+
+/// A score of the predicted `labels`, among four classes and an unknown label.
+fn agreement(kind: Agreement, truth: &[f64], labels: &[f64], weights: &[f64]) -> f64 {
+    let cells = |classes: std::ops::Range<usize>| {
+        let mut cells = [0.0; 4];
+        for class in classes.map(|class| class as f64) {
+            for row in 0..truth.len() {
+                cells[usize::from(truth[row] != class) + 2 * usize::from(labels[row] != class)] +=
+                    weights[row];
+            }
+        }
+        cells
+    };
+    let differ = |a: &[f64], b: &[f64]| over_pairs(weights, |i, j| Some(f64::from(a[i] != b[j])));
+    let wrong = over_pairs(weights, |row, _| Some(f64::from(truth[row] != labels[row])));
+    let score = match kind {
+        Agreement::Averaged(kind, average) => {
+            averaged(average, truth, weights, |class| rate(kind, cells(class..class + 1)))
+        }
+        Agreement::Pooled(kind) => rate(kind, cells(0..4)),
+        Agreement::Kappa => 1.0 - wrong / differ(truth, labels),
+        Agreement::Matthews => {
+            (differ(truth, labels) - wrong) / (differ(truth, truth) * differ(labels, labels)).sqrt()
+        }
+    };
+    if score.is_finite() { score } else { 0.0 }
+}
+
+const AREAS: [Area; 4] = [Area::Roc, Area::Gain, Area::PrecisionRecall, Area::AveragePrecision];
+
+const RATES: [Rate; 9] = [
+    Rate::Recall,
+    Rate::Specificity,
+    Rate::Precision,
+    Rate::NegativePredictiveValue,
+    Rate::Detection,
+    Rate::Balanced,
+    Rate::Youden,
+    Rate::F1,
+    Rate::FMeasure { beta: 2.0 },
+];
+
+/// Checks a score of the whole sample, and that its per-row values carry each row's influence on it.
 #[track_caller]
-fn assert_ranking(
+fn assert_score(
     loss: Loss,
     weights: Option<&[f64]>,
     predictions: &[f64],
@@ -91,17 +208,60 @@ proptest! {
     #[test]
     fn auc_counts_ordered_pairs((truth, scores, weights) in classified(2, 1)) {
         let loss = loss(Measure::Auc, Summary::Negated, &truth);
-        assert_ranking(loss, weights.as_deref(), &scores, |weights| auc(&truth, &scores, weights, 1.0, 0.0));
+        assert_score(loss, weights.as_deref(), &scores, |weights| auc(&truth, &scores, weights, 1.0, 0.0));
     }
 
     #[test]
     fn auc_averages_over_the_pairs_of_classes_present((truth, scores, weights) in classified(4, 4)) {
         let rows = truth.len();
         let loss = Loss { outputs: 0..4, ..loss(Measure::Auc, Summary::Negated, &truth) };
-        assert_ranking(loss, weights.as_deref(), &scores, |weights| {
+        assert_score(loss, weights.as_deref(), &scores, |weights| {
             let pairs = (0..4).flat_map(|a| (0..4).map(move |b| (a, b))).filter(|(a, b)| a != b);
             let areas = pairs.map(|(a, b)| auc(&truth, &scores[a * rows..], weights, a as f64, b as f64));
             common::mean(areas.filter(|area| !area.is_nan()))
+        });
+    }
+
+    #[test]
+    fn either_of_two_classes_can_be_the_event((truth, scores, weights) in classified(2, 1)) {
+        let reversed: Vec<f64> = scores.iter().map(|score| -score).collect();
+        for kind in AREAS {
+            for (event, own) in [&reversed, &scores].into_iter().enumerate() {
+                let loss = loss(Measure::Curve(kind, Average::Event(event)), Summary::Negated, &truth);
+                assert_score(loss, weights.as_deref(), &scores, |weights| area(kind, &truth, event, own, weights));
+            }
+        }
+    }
+
+    #[test]
+    fn areas_are_averaged_over_the_classes_present(
+        (truth, scores, weights) in classified(4, 4), kind in select(&AREAS), average in select(&[Average::Macro, Average::Weighted])
+    ) {
+        let loss = Loss { outputs: 0..4, ..loss(Measure::Curve(kind, average), Summary::Negated, &truth) };
+        assert_score(loss, weights.as_deref(), &scores, |weights| {
+            averaged(average, &truth, weights, |class| area(kind, &truth, class, &scores[class * truth.len()..], weights))
+        });
+    }
+
+    #[test]
+    fn confusion_scores_follow_their_formulas(
+        (truth, _, weights) in classified(4, 1), labels in vec((0..5u8).prop_map(f64::from), 25), kind in select(&RATES)
+    ) {
+        let averages = [Average::Event(truth[0] as usize), Average::Macro, Average::Weighted];
+        let others = [Agreement::Pooled(kind), Agreement::Kappa, Agreement::Matthews];
+        for kind in averages.map(|average| Agreement::Averaged(kind, average)).into_iter().chain(others) {
+            let measure = Measure::Confusion(Confusion { agreement: kind, classes: 4, of_labels: true });
+            let loss = loss(measure, Summary::Negated, &truth);
+            assert_score(loss, weights.as_deref(), &labels[..truth.len()], |weights| agreement(kind, &truth, &labels, weights));
+        }
+    }
+
+    #[test]
+    fn squared_correlation_follows_its_formula((truth, scores, weights) in classified(4, 1)) {
+        let loss = loss(Measure::Correlation, Summary::Negated, &truth);
+        assert_score(loss, weights.as_deref(), &scores, |weights| {
+            let moment = |a: &[f64], b: &[f64]| over_pairs(weights, |i, j| Some((a[i] - a[j]) * (b[i] - b[j])));
+            (moment(&truth, &scores).powi(2) / moment(&truth, &truth) / moment(&scores, &scores)).max(0.0)
         });
     }
 
@@ -121,8 +281,26 @@ proptest! {
             (events[a] == 1.0 && outlives && together).then(|| credit(risk(a), risk(b)))
         };
         let loss = loss(Measure::Concordance(survival), Summary::Negated, &times);
-        assert_ranking(loss, weights.as_deref(), &predictions, |weights| over_pairs(weights, outcome));
+        assert_score(loss, weights.as_deref(), &predictions, |weights| over_pairs(weights, outcome));
     }
+}
+
+#[test]
+fn concordance_holds_over_many_times_in_unequal_strata() {
+    let column =
+        |value: fn(u32) -> u32| (0..150).map(|row| f64::from(value(row))).collect::<Vec<_>>();
+    let (times, events) = (column(|row| row * 37 % 131), column(|row| u32::from(row % 5 > 0)));
+    let (risks, weights) = (column(|row| row * row % 211), column(|row| 1 + row % 3));
+    let strata: Vec<i32> = (0..150).map(|row| i32::from(row > 20) + i32::from(row > 0)).collect();
+    let survival = Survival { events: &events, strata: Some(&strata), predicts_time: false };
+    let loss = loss(Measure::Concordance(survival), Summary::Negated, &times);
+    assert_score(loss, Some(&weights), &risks, |weights| {
+        over_pairs(weights, |a, b| {
+            let outlives = times[b] > times[a] || (times[b] == times[a] && events[b] == 0.0);
+            (events[a] == 1.0 && outlives && strata[a] == strata[b])
+                .then(|| credit(risks[a], risks[b]))
+        })
+    });
 }
 
 #[test]
@@ -147,6 +325,10 @@ fn regression_losses_follow_their_formulas() {
     assert_close(&of(RowLoss::Squared), &[9.0, 4.0, 0.0]);
     assert_close(&of(RowLoss::Absolute), &[3.0, 2.0, 0.0]);
     assert_close(&of(RowLoss::Pinball { quantile: 0.9 }), &[0.3, 1.8, 0.0]);
+    assert_close(&of(RowLoss::Huber { delta: 2.5 }), &[4.375, 2.0, 0.0]);
+    assert_close(&of(RowLoss::Percentage), &[300.0, 50.0, 0.0]);
+    // The inverse Gaussian's deviance is the squared error over y p^2.
+    assert_close(&of(RowLoss::tweedie(3.0)), &[9.0 / 16.0, 0.25, 0.0]);
     assert_close(&of(RowLoss::Poisson), &[6.0 - 2.0 * ln_4, 8.0 * ln_2 - 4.0, 0.0]);
     assert_close(&of(RowLoss::Gamma), &[2.0 * ln_4 - 1.5, 2.0 - 2.0 * ln_2, 0.0]);
 }

@@ -5,7 +5,9 @@ use crate::value::Value;
 use extendr_api::{Robj, list};
 use pfi_core::Result;
 use pfi_core::estimate::{Estimate, Keep};
-use pfi_core::loss::{Loss, Measure, RowLoss, Summary, Survival, Ties};
+use pfi_core::loss::{
+    Agreement, Area, Average, Confusion, Loss, Measure, Rate, RowLoss, Summary, Survival, Ties,
+};
 use pfi_core::pairs::{Schedule, Strata};
 use pfi_core::perturbation::{Perturbation, Sampler};
 use pfi_core::pipeline::Job;
@@ -17,6 +19,7 @@ pub fn read_loss(loss: Value) -> Result<Loss> {
     let kernel = loss.get("kernel")?;
     let wrong_class =
         Row(if loss.get("meaning")?.text()? == "class" { WrongLabel } else { WrongTopClass });
+    let curve = |area| read_average(loss).map(|average| Measure::Curve(area, average));
     let (measure, summary) = match kernel.text()? {
         "mse" => (Row(Squared), Mean),
         "rmse" => (Row(Squared), Root),
@@ -25,6 +28,10 @@ pub fn read_loss(loss: Value) -> Result<Loss> {
         "pinball" => (Row(Pinball { quantile: loss.get("quantile")?.number()? }), Mean),
         "poisson_deviance" => (Row(Poisson), Mean),
         "gamma_deviance" => (Row(Gamma), Mean),
+        "tweedie" => (Row(RowLoss::tweedie(loss.get("power")?.number()?)), Mean),
+        "huber" => (Row(Huber { delta: loss.get("delta")?.number()? }), Mean),
+        "mape" => (Row(Percentage), Mean),
+        "rsq" => (Measure::Correlation, Negated),
         "log_loss" => (Row(Log), Mean),
         "brier" => (Row(Brier), Mean),
         "shortfall" => (Row(Shortfall), Mean),
@@ -33,12 +40,16 @@ pub fn read_loss(loss: Value) -> Result<Loss> {
         "accuracy" => (wrong_class, Complement),
         "balanced_accuracy" => (wrong_class, Balanced),
         "auc" => (Measure::Auc, Negated),
+        "roc_auc" => (curve(Area::Roc)?, Negated),
+        "gain_capture" => (curve(Area::Gain)?, Negated),
+        "pr_auc" => (curve(Area::PrecisionRecall)?, Negated),
+        "average_precision" => (curve(Area::AveragePrecision)?, Negated),
         "c_index" => (Measure::Concordance(read_survival(loss)?), Negated),
         "foreign" => (
             Measure::Foreign { per_row: loss.get("per_row")?.flag()? },
             if loss.get("is_score")?.flag()? { Negated } else { Mean },
         ),
-        _ => return Err(kernel.malformed()),
+        _ => (Measure::Confusion(read_confusion(loss)?), Negated),
     };
     let outputs = loss.get("outputs")?.indices()?;
     let first = outputs.first().map_or(0, |&first| first as usize);
@@ -49,6 +60,45 @@ pub fn read_loss(loss: Value) -> Result<Loss> {
         outputs: first..first + outputs.len(),
         ties: loss.optional("ties").map_or(Ok(Ties::default()), read_ties)?,
     })
+}
+
+fn read_confusion(loss: Value) -> Result<Confusion> {
+    let rate = |rate| -> Result<Agreement> {
+        Ok(match loss.get("average")?.text()? {
+            "micro" => Agreement::Pooled(rate),
+            _ => Agreement::Averaged(rate, read_average(loss)?),
+        })
+    };
+    let kernel = loss.get("kernel")?;
+    let agreement = match kernel.text()? {
+        "recall" => rate(Rate::Recall)?,
+        "specificity" => rate(Rate::Specificity)?,
+        "precision" => rate(Rate::Precision)?,
+        "npv" => rate(Rate::NegativePredictiveValue)?,
+        "detection_prevalence" => rate(Rate::Detection)?,
+        "bal_accuracy" => rate(Rate::Balanced)?,
+        "j_index" => rate(Rate::Youden)?,
+        "f1" => rate(Rate::F1)?,
+        "f_meas" => rate(Rate::FMeasure { beta: loss.get("beta")?.number()? })?,
+        "kap" => Agreement::Kappa,
+        "mcc" => Agreement::Matthews,
+        _ => return Err(kernel.malformed()),
+    };
+    Ok(Confusion {
+        agreement,
+        classes: loss.get("n_classes")?.count()?,
+        of_labels: loss.get("meaning")?.text()? == "class",
+    })
+}
+
+fn read_average(loss: Value) -> Result<Average> {
+    let average = loss.get("average")?;
+    match average.text()? {
+        "binary" => Ok(Average::Event(loss.get("event_code")?.count()?)),
+        "macro" => Ok(Average::Macro),
+        "macro_weighted" => Ok(Average::Weighted),
+        _ => Err(average.malformed()),
+    }
 }
 
 pub fn read_ties(ties: Value) -> Result<Ties> {

@@ -1,50 +1,10 @@
 //! Harrell's concordance index for right-censored times.
+//!
+//! The rows are passed in ascending order of risk. Each asks how many of those before it, which
+//! have a lower risk, it outlived or was outlived by.
 
-use super::Ties;
-use crate::math::order_key;
-
-/// Weights by rank of risk, with prefix sums in logarithmic time (a Fenwick tree).
-struct RankWeights {
-    nodes: Vec<f64>,
-    total: f64,
-}
-
-impl RankWeights {
-    fn add(&mut self, rank: usize, weight: f64) {
-        self.total += weight;
-        let mut node = rank + 1;
-        while node < self.nodes.len() {
-            self.nodes[node] += weight;
-            node += node & node.wrapping_neg();
-        }
-    }
-
-    /// Empties the tree in time that follows the `ranks` added, as strata can be many and small.
-    fn clear(&mut self, ranks: impl Iterator<Item = usize>) {
-        self.total = 0.0;
-        for rank in ranks {
-            let mut node = rank + 1;
-            while self.nodes.get(node).is_some_and(|&weight| weight != 0.0) {
-                self.nodes[node] = 0.0;
-                node += node & node.wrapping_neg();
-            }
-        }
-    }
-
-    fn below(&self, rank: usize) -> f64 {
-        let (mut node, mut total) = (rank, 0.0);
-        while node > 0 {
-            total += self.nodes[node];
-            node &= node - 1;
-        }
-        total
-    }
-
-    /// The weight of lower ranks, with ties counted half.
-    fn midrank(&self, rank: usize) -> f64 {
-        (self.below(rank) + self.below(rank + 1)) / 2.0
-    }
-}
+use super::ties::Ranking;
+use crate::math::{add_scaled, array, order_key, sum_rows};
 
 /// What a survival outcome holds besides its times.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -57,48 +17,159 @@ pub struct Survival<'a> {
     pub predicts_time: bool,
 }
 
-/// For each row, the weight of the pairs that it is part of.
-struct Counts {
-    concordant: Vec<f64>,
-    comparable: Vec<f64>,
+/// The children of a node. One vector instruction updates them all, without a branch.
+const WIDTH: usize = 8;
+
+/// Each stratum has a tree in heap order. A row's leaf is the number of distinct event times that
+/// it outlived, so an event is comparable with just the rows at later leaves.
+#[derive(Clone, Copy, Default)]
+struct Subject {
+    root: u32,
+    leaf: u32,
+    weight: f64,
+    /// 1 or 0.
+    event: f64,
 }
 
-/// Writes minus (C + each row's influence).
-pub fn score(
-    times: &[f64],
-    survival: Survival,
-    ties: Ties,
-    weights: &[f64],
-    predictions: &[f64],
-    values: &mut [f64],
-) {
-    let rows = times.len();
-    let mut ranks = vec![0; rows];
-    for (rank, tied) in ties.ranked(predictions).chunk_by(|a, b| a.0 == b.0).enumerate() {
-        let risk = if survival.predicts_time { rows - 1 - rank } else { rank };
-        tied.iter().for_each(|&(_, row)| ranks[row as usize] = risk);
+/// For each child, the weight passed so far under its siblings.
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+struct Node {
+    earlier_events: [f64; WIDTH],
+    later_rows: [f64; WIDTH],
+}
+
+/// For each child, 1 for the siblings that see it as earlier, and for those that see it as later.
+static SEEN_BY: [Node; WIDTH] = {
+    let mut nodes = [Node { earlier_events: [0.0; WIDTH], later_rows: [0.0; WIDTH] }; WIDTH];
+    let mut pair = 0;
+    while pair < WIDTH * WIDTH {
+        let (low, high) = (pair / WIDTH, pair % WIDTH);
+        if low < high {
+            nodes[low].earlier_events[high] = 1.0;
+            nodes[high].later_rows[low] = 1.0;
+        }
+        pair += 1;
     }
+    nodes
+};
+
+impl Subject {
+    /// Gives the weight of the passed rows that this one outlived, and that outlived its event.
+    /// With `PASS` it joins them, which does not change its own answer.
+    #[inline(always)]
+    fn meet<const PASS: bool>(self, nodes: &mut [Node]) -> (f64, f64) {
+        let (tree, event_weight) = (&mut nodes[self.root as usize..], self.weight * self.event);
+        let (mut position, mut earlier, mut later) = (self.leaf as usize, 0.0, 0.0);
+        // Knowing that some lanes are always zero, the compiler would load the rest piecemeal.
+        let seen_by = std::hint::black_box(&SEEN_BY);
+        while position > 0 {
+            let child = (position - 1) % WIDTH;
+            position = (position - 1) / WIDTH;
+            let (node, seen) = (&mut tree[position], &seen_by[child]);
+            earlier += node.earlier_events[child];
+            later += node.later_rows[child];
+            if PASS {
+                *node = Node {
+                    earlier_events: array(|at| {
+                        node.earlier_events[at] + event_weight * seen.earlier_events[at]
+                    }),
+                    later_rows: array(|at| node.later_rows[at] + self.weight * seen.later_rows[at]),
+                };
+            }
+        }
+        (earlier, later * self.event)
+    }
+}
+
+/// All that the index needs and that no prediction changes.
+pub struct Timeline {
+    subjects: Vec<Subject>,
+    nodes: usize,
+    /// For each row, the weight of the events that it outlived, and of all that it is compared with.
+    outlived: Vec<f64>,
+    comparable: Vec<f64>,
+    predicts_time: bool,
+}
+
+impl Timeline {
+    pub fn new(times: &[f64], survival: Survival, weights: &[f64]) -> Self {
+        let (subjects, count) = place(times, survival, weights);
+        let mut nodes = vec![Node::default(); count];
+        for subject in &subjects {
+            subject.meet::<true>(&mut nodes);
+        }
+        let met = subjects.iter().map(|subject| subject.meet::<false>(&mut nodes));
+        let (outlived, comparable) = met.map(|(earlier, later)| (earlier, earlier + later)).unzip();
+        Self { subjects, nodes: count, outlived, comparable, predicts_time: survival.predicts_time }
+    }
+
+    /// Gives the index, and writes its slope in each row's weight.
+    #[inline(always)]
+    pub fn concordance(&self, ranking: &Ranking, weights: &[f64], slopes: &mut [f64]) -> f64 {
+        let mut nodes = vec![Node::default(); self.nodes];
+        let net = |(earlier, later): (f64, f64)| later - earlier;
+        for tied in ranking.groups() {
+            if let &[row] = tied {
+                slopes[row as usize] = net(self.subjects[row as usize].meet::<true>(&mut nodes));
+                continue;
+            }
+            // Tied rows count half: the mean of the answers without them and with them.
+            for &row in tied {
+                slopes[row as usize] = net(self.subjects[row as usize].meet::<false>(&mut nodes));
+            }
+            for &row in tied {
+                self.subjects[row as usize].meet::<true>(&mut nodes);
+            }
+            for &row in tied {
+                let with = net(self.subjects[row as usize].meet::<false>(&mut nodes));
+                slopes[row as usize] = (slopes[row as usize] + with) / 2.0;
+            }
+        }
+        // The events that a row outlived and that were not passed before it have a higher risk.
+        add_scaled(slopes, 1.0, &self.outlived);
+        // Each pair is counted at both of its rows.
+        let weighted = |[weight, count]: [f64; 2]| weight * count;
+        let counted = sum_rows([weights, &self.comparable], weighted);
+        let index = sum_rows([weights, slopes], weighted) / counted;
+        let scale = if self.predicts_time { -2.0 } else { 2.0 } / counted;
+        for (slope, comparable) in slopes.iter_mut().zip(&self.comparable) {
+            *slope = scale * (*slope - index * comparable);
+        }
+        if self.predicts_time { 1.0 - index } else { index }
+    }
+}
+
+/// The rows' places in the trees, and the number of nodes in all.
+fn place(times: &[f64], survival: Survival, weights: &[f64]) -> (Vec<Subject>, usize) {
     // A row censored at the time of an event outlived it; two events at one time are not comparable.
     let moment = |row: usize| Moment {
         stratum: survival.strata.map_or(0, |strata| strata[row]),
         time: order_key(times[row]),
         is_censored: survival.events[row] == 0.0,
     };
-    let mut order: Vec<(Moment, usize)> = (0..rows).map(|row| (moment(row), row)).collect();
+    let mut order: Vec<(Moment, usize)> = (0..times.len()).map(|row| (moment(row), row)).collect();
     order.sort_unstable();
-
-    let mut counts = Counts { concordant: vec![0.0; rows], comparable: vec![0.0; rows] };
-    let mut passed = RankWeights { nodes: vec![0.0; rows + 1], total: 0.0 };
+    let (mut subjects, mut root) = (vec![Subject::default(); times.len()], 0);
     for stratum in order.chunk_by(|a, b| a.0.stratum == b.0.stratum) {
-        counts.add_stratum(stratum, &ranks, weights, &mut passed);
+        let moments = || stratum.chunk_by(|a, b| a.0 == b.0);
+        let leaves = 1 + moments().filter(|rows| !rows[0].0.is_censored).count();
+        // The leaves all lie on the first level that has room for them.
+        let (mut leaf, mut room) = (0, 1);
+        while room < leaves {
+            (leaf, room) = (leaf + room, room * WIDTH);
+        }
+        for rows in moments() {
+            let is_event = !rows[0].0.is_censored;
+            for &(_, row) in rows {
+                let (weight, event) = (weights[row], f64::from(is_event));
+                subjects[row] = Subject { root: root as u32, leaf: leaf as u32, weight, event };
+            }
+            leaf += usize::from(is_event);
+        }
+        root += leaf.div_ceil(WIDTH);
     }
-    // Each pair was counted at both of its rows.
-    let pairs = counts.comparable.iter().sum::<f64>() / 2.0;
-    let index = counts.concordant.iter().sum::<f64>() / 2.0 / pairs;
-    for (row, value) in values.iter_mut().enumerate() {
-        let excess = counts.concordant[row] - index * counts.comparable[row];
-        *value = -(index + rows as f64 * excess / pairs);
-    }
+    (subjects, root)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -106,36 +177,4 @@ struct Moment {
     stratum: i32,
     time: i64,
     is_censored: bool,
-}
-
-impl Counts {
-    /// `passed` is empty before and after.
-    fn add_stratum(
-        &mut self,
-        order: &[(Moment, usize)],
-        ranks: &[usize],
-        weights: &[f64],
-        passed: &mut RankWeights,
-    ) {
-        let moments = || order.chunk_by(|a, b| a.0 == b.0);
-        let own_ranks = || order.iter().map(|&(_, row)| ranks[row]);
-        for rows in moments().rev() {
-            for &(_, row) in rows.iter().filter(|(moment, _)| !moment.is_censored) {
-                self.concordant[row] += weights[row] * passed.midrank(ranks[row]);
-                self.comparable[row] += weights[row] * passed.total;
-            }
-            rows.iter().for_each(|&(_, row)| passed.add(ranks[row], weights[row]));
-        }
-        passed.clear(own_ranks());
-        for rows in moments() {
-            for &(_, row) in rows {
-                self.concordant[row] += weights[row] * (passed.total - passed.midrank(ranks[row]));
-                self.comparable[row] += weights[row] * passed.total;
-            }
-            for &(_, row) in rows.iter().filter(|(moment, _)| !moment.is_censored) {
-                passed.add(ranks[row], weights[row]);
-            }
-        }
-        passed.clear(own_ranks());
-    }
 }

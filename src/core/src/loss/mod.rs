@@ -3,16 +3,27 @@
 //! Every loss is turned into per-row values whose weighted mean rises as the model
 //! gets worse. A score such as accuracy differs only in how that mean is reported.
 
-mod auc;
+mod average;
 mod concordance;
+mod confusion;
+mod correlation;
+mod curve;
 mod rowwise;
+mod sort;
 mod ties;
 
+pub use average::Average;
 pub use concordance::Survival;
+pub use confusion::{Agreement, Confusion, Rate};
+pub use curve::Area;
 pub use rowwise::{RowLoss, top_class};
 pub use ties::Ties;
 
 use crate::math::{mean, sum};
+use crate::simd::vectorized;
+use average::Classes;
+use concordance::Timeline;
+use curve::Curves;
 use rowwise::CLIPPED;
 use std::ops::Range;
 
@@ -34,7 +45,13 @@ pub enum Summary {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Measure<'a> {
     Row(RowLoss),
+    /// The area under the ROC curve; for several classes, Hand and Till's mean over their pairs.
     Auc,
+    /// The area under the curve of each class against the rest.
+    Curve(Area, Average),
+    Confusion(Confusion),
+    /// The squared correlation of outcome and prediction.
+    Correlation,
     /// Harrell's C. The truth is the time.
     Concordance(Survival<'a>),
     /// Computed by the host: a value for each row, or one for all of them.
@@ -55,6 +72,13 @@ pub struct Loss<'a> {
     pub ties: Ties,
 }
 
+/// What a score of the whole sample needs of the outcome, worked out once.
+enum Prepared {
+    Nothing,
+    Classes(Classes),
+    Timeline(Timeline),
+}
+
 /// A loss with its case weights.
 pub struct Scorer<'a> {
     pub loss: Loss<'a>,
@@ -64,6 +88,7 @@ pub struct Scorer<'a> {
     weighted: bool,
     /// The outcome's squared deviations from its mean, for R squared.
     deviations: Vec<f64>,
+    prepared: Prepared,
 }
 
 impl<'a> Scorer<'a> {
@@ -82,7 +107,19 @@ impl<'a> Scorer<'a> {
         weights.iter_mut().for_each(|weight| *weight /= scale);
         let linear = matches!(loss.measure, Measure::Row(_) | Measure::Foreign { per_row: true });
         let weighted = linear && (balanced || given.is_some());
-        let mut scorer = Self { loss, weights, weighted, deviations: Vec::new() };
+        let prepared = match loss.measure {
+            Measure::Auc | Measure::Curve(..) => {
+                Prepared::Classes(Classes::new(loss.truth, &weights, loss.outputs.len().max(2)))
+            }
+            Measure::Confusion(Confusion { classes, .. }) => {
+                Prepared::Classes(Classes::new(loss.truth, &weights, classes))
+            }
+            Measure::Concordance(survival) => {
+                Prepared::Timeline(Timeline::new(loss.truth, survival, &weights))
+            }
+            Measure::Row(_) | Measure::Correlation | Measure::Foreign { .. } => Prepared::Nothing,
+        };
+        let mut scorer = Self { loss, weights, weighted, deviations: Vec::new(), prepared };
         if scorer.loss.summary == Summary::Explained {
             let centre = scorer.mean(scorer.loss.truth);
             scorer.deviations = scorer.loss.truth.iter().map(|y| (y - centre).powi(2)).collect();
@@ -114,19 +151,50 @@ impl<'a> Scorer<'a> {
 
     /// Writes the values of `rows`, which must be all rows unless the loss streams.
     ///
-    /// A ranking loss has no value for a single row. It writes the loss plus each
-    /// row's influence on it, which has the right mean and the right variance.
+    /// A score of the whole sample has no value for a single row. It writes minus the score and
+    /// each row's influence on it, which has the right mean and the right variance.
     #[inline(always)]
     pub fn score(&self, rows: Range<usize>, predictions: &[f64], values: &mut [f64]) {
-        let Loss { truth, ref outputs, ties, .. } = self.loss;
+        let outputs = &self.loss.outputs;
         let predictions = &predictions[outputs.start * rows.len()..outputs.end * rows.len()];
         match self.loss.measure {
-            Measure::Row(loss) => loss.score(&truth[rows], predictions, values),
-            Measure::Auc => auc::score(truth, ties, &self.weights, predictions, values),
-            Measure::Concordance(survival) => {
-                concordance::score(truth, survival, ties, &self.weights, predictions, values)
+            Measure::Row(loss) => loss.score(&self.loss.truth[rows], predictions, values),
+            _ => self.score_sample(predictions, values),
+        }
+    }
+
+    #[inline(never)]
+    fn score_sample(&self, predictions: &[f64], values: &mut [f64]) {
+        vectorized(
+            #[inline(always)]
+            || {
+                let (score, rows) = (self.differentiate(predictions, values), values.len() as f64);
+                for (value, weight) in values.iter_mut().zip(&self.weights) {
+                    *value = -(score + rows * weight * *value);
+                }
+            },
+        )
+    }
+
+    /// Gives a score of the whole sample, and writes its `slopes` in each row's weight.
+    #[inline(always)]
+    fn differentiate(&self, predictions: &[f64], slopes: &mut [f64]) -> f64 {
+        let (Loss { measure, truth, ties, .. }, weights) = (&self.loss, &self.weights);
+        match (*measure, &self.prepared) {
+            (Measure::Auc, Prepared::Classes(classes)) => {
+                Curves { classes, weights, ties: *ties, predictions }.pairwise_auc(slopes)
             }
-            Measure::Foreign { .. } => unreachable!("the host computes foreign losses"),
+            (Measure::Curve(area, average), Prepared::Classes(classes)) => {
+                Curves { classes, weights, ties: *ties, predictions }.area(area, average, slopes)
+            }
+            (Measure::Confusion(confusion), Prepared::Classes(classes)) => {
+                confusion.score(classes, weights, predictions, slopes)
+            }
+            (Measure::Concordance(_), Prepared::Timeline(timeline)) => {
+                timeline.concordance(&ties.ranked(predictions), weights, slopes)
+            }
+            (Measure::Correlation, _) => correlation::squared(truth, weights, predictions, slopes),
+            _ => unreachable!("{measure:?} is computed by row, or by the host"),
         }
     }
 

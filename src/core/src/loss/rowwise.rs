@@ -1,6 +1,6 @@
 //! Losses that depend on one row at a time.
 
-use crate::math::ln;
+use crate::math::{exp, ln};
 
 /// Probabilities closer than this tie, so that a model's rounding cannot pick the class.
 const TIE: f64 = 1e-12;
@@ -18,6 +18,15 @@ pub enum RowLoss {
     },
     Poisson,
     Gamma,
+    /// Made by [`Self::tweedie`].
+    Tweedie {
+        power: f64,
+    },
+    Huber {
+        delta: f64,
+    },
+    /// The absolute error, in percent of the outcome.
+    Percentage,
     Log,
     Brier,
     /// The squared shortfall of the true class's probability, as in ranger's own importance.
@@ -30,6 +39,16 @@ pub enum RowLoss {
 }
 
 impl RowLoss {
+    /// The Tweedie deviance, whose general formula has only a limit at some powers.
+    pub fn tweedie(power: f64) -> Self {
+        match power {
+            0.0 => Self::Squared,
+            1.0 => Self::Poisson,
+            2.0 => Self::Gamma,
+            _ => Self::Tweedie { power },
+        }
+    }
+
     #[inline(always)]
     pub fn score(self, truth: &[f64], predictions: &[f64], values: &mut [f64]) {
         if predictions.len() > truth.len() {
@@ -53,10 +72,25 @@ impl RowLoss {
                 2.0 * (if y == 0.0 { at_zero } else { y * ln(y / p) } - y + p)
             }),
             Self::Gamma => each!(|y, p| 2.0 * (y / p - ln(y / p) - 1.0)),
+            Self::Tweedie { power } => {
+                let (first, second) = (1.0 / (1.0 - power), 1.0 / (2.0 - power));
+                each!(|y, p| {
+                    let is_valid = (power < 0.0) | ((y == 0.0) & (power < 2.0));
+                    let not_positive = if is_valid { 0.0 } else { f64::NAN };
+                    let own = if y > 0.0 { exp((2.0 - power) * ln(y)) } else { not_positive };
+                    let fitted = exp((1.0 - power) * ln(p)) * (p * second - y * first);
+                    2.0 * (own * first * second + fitted)
+                })
+            }
+            Self::Huber { delta } => each!(|y, p| {
+                let error = (y - p).abs();
+                if error <= delta { 0.5 * error * error } else { delta * (error - 0.5 * delta) }
+            }),
+            Self::Percentage => each!(|y, p| 100.0 * ((y - p) / y).abs()),
             Self::Log => each!(|y, p| surprise(if y == 1.0 { p } else { 1.0 - p })),
             Self::Hinge => each!(|y, p| (1.0 - (2.0 * y - 1.0) * p).max(0.0)),
             Self::WrongLabel => each!(|y, p| f64::from(y != p)),
-            Self::WrongTopClass => each!(|y, p| f64::from((p > 0.5 + TIE / 2.0) != (y == 1.0))),
+            Self::WrongTopClass => each!(|y, p| f64::from(favours_second(p) != (y == 1.0))),
         }
     }
 
@@ -95,6 +129,12 @@ impl RowLoss {
 #[inline(always)]
 fn surprise(probability: f64) -> f64 {
     -ln(probability.clamp(f64::EPSILON, 1.0 - f64::EPSILON))
+}
+
+/// Whether the second of two classes, which has this `probability`, is the top class.
+#[inline(always)]
+pub fn favours_second(probability: f64) -> bool {
+    probability > 0.5 + TIE / 2.0
 }
 
 /// The class with the highest output; the first of them in a tie.

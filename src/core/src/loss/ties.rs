@@ -3,7 +3,7 @@
 //! Engines add the same terms in different orders. A ranking loss would turn that last bit into a
 //! whole pair won or lost, which on discrete features moves it by far more than rounding.
 
-use crate::math::{from_order_key, order_key};
+use super::sort::sorted;
 
 /// Values further apart than this share of their distance from a bound are never tied.
 const NEAR_BOUND: f64 = 1e-3;
@@ -18,35 +18,57 @@ pub struct Ties {
     pub bounds: Option<(f64, f64)>,
 }
 
-impl Ties {
-    fn joins(self, low: f64, high: f64) -> bool {
-        let gap = high - low;
-        gap <= self.tolerance + self.relative * high.abs()
-            && self.bounds.is_none_or(|(least, most)| {
-                let last_bits = 4.0 * f64::EPSILON * high.abs();
-                gap <= (NEAR_BOUND * (high - least).min(most - low)).max(last_bits)
-            })
+/// Rows in the order of their scores.
+pub struct Ranking {
+    pub rows: Vec<u32>,
+    /// For each position, whether the row there is tied with the next.
+    pub tied: Vec<bool>,
+}
+
+impl Ranking {
+    /// The rows, with those that are tied together.
+    #[inline(always)]
+    pub fn groups(&self) -> impl Iterator<Item = &[u32]> {
+        let mut start = 0;
+        let ends = self.tied[..self.rows.len()].iter().enumerate().filter(|(_, tied)| !**tied);
+        ends.map(move |(last, _)| &self.rows[std::mem::replace(&mut start, last + 1)..last + 1])
     }
 
-    /// The rows in ascending order of `scores`, each behind a key that is equal for ties.
-    pub fn ranked(self, scores: &[f64]) -> Vec<(i64, u32)> {
-        let mut rows: Vec<_> =
-            scores.iter().zip(0..).map(|(&score, row)| (order_key(score), row)).collect();
-        rows.sort_unstable_by_key(|&(key, _)| key);
-        let (mut first, mut low) = (0, f64::NAN);
-        for (key, _) in &mut rows {
-            let high = from_order_key(*key);
-            first = if self.joins(low, high) { first } else { *key };
-            (*key, low) = (first, high);
+    #[inline(always)]
+    pub fn reversed(mut self) -> Self {
+        self.rows.reverse();
+        self.tied[..self.rows.len().saturating_sub(1)].reverse();
+        self
+    }
+}
+
+impl Ties {
+    #[inline(always)]
+    fn joins(self, low: f64, high: f64) -> bool {
+        let (least, most) = self.bounds.unwrap_or((f64::NEG_INFINITY, f64::INFINITY));
+        let (gap, last_bits) = (high - low, 4.0 * f64::EPSILON * high.abs());
+        let is_inside = (gap <= NEAR_BOUND * (high - least)) & (gap <= NEAR_BOUND * (most - low));
+        let is_near = gap <= self.tolerance + self.relative * high.abs();
+        (low == high) | (is_near & (is_inside | (gap <= last_bits)))
+    }
+
+    /// In ascending order of `scores`.
+    #[inline(always)]
+    pub fn ranked(self, scores: &[f64]) -> Ranking {
+        let (rows, values) = sorted(scores);
+        let mut tied = vec![false; rows.len()];
+        let higher = values.get(1..).unwrap_or_default();
+        for ((tied, &low), &high) in tied.iter_mut().zip(&values).zip(higher) {
+            *tied = self.joins(low, high);
         }
-        rows
+        Ranking { rows, tied }
     }
 
     /// Gives tied `scores` one value, for a loss that ranks them elsewhere.
     pub fn level(self, scores: &mut [f64]) {
-        for tied in self.ranked(scores).chunk_by(|a, b| a.0 == b.0) {
-            let lowest = scores[tied[0].1 as usize];
-            tied.iter().for_each(|&(_, row)| scores[row as usize] = lowest);
+        for tied in self.ranked(scores).groups() {
+            let lowest = scores[tied[0] as usize];
+            tied.iter().for_each(|&row| scores[row as usize] = lowest);
         }
     }
 }

@@ -3,6 +3,7 @@
 # One bound loss for each outcome. `baseline` is the encoded prediction for the untouched data, and
 # `as_matrix` says that a loss written in R gets a column for each of two classes.
 bind_loss <- function(loss, target, baseline, weights, as_matrix = FALSE) {
+  loss <- bind_average(loss, target, weights)
   lapply(seq_along(target$truth), function(outcome) {
     outputs <- loss_outputs(loss, target, outcome, NCOL(baseline))
     own <- list(
@@ -11,6 +12,7 @@ bind_loss <- function(loss, target, baseline, weights, as_matrix = FALSE) {
       truth = target$truth[[outcome]],
       events = target$events,
       strata = target$strata,
+      n_classes = length(target$classes),
       outputs = outputs
     )
     further <- if (loss$kernel == "foreign") {
@@ -157,11 +159,23 @@ check_baseline_loss <- function(loss, value) {
     "Loss {.val {loss$name}} is not finite on the untouched data.",
     i = switch(
       loss$kernel,
-      auc = "It needs at least two classes in {.arg y}.",
-      r2 = "It needs {.arg y} to vary.",
+      r2 = ,
+      rsq = "It needs {.arg y} to vary.",
+      mape = "It needs {.arg y} to have no zeros.",
+      tweedie = paste0(
+        if (loss$power != 0) "It needs positive predictions" else "It needs finite values",
+        if (loss$power >= 2) " and a positive {.arg y}",
+        if (loss$power >= 1 && loss$power < 2) ", and {.arg y} of zero or more",
+        "."
+      ),
       c_index = "It needs an event that comes before another row's time.",
       poisson_deviance = "It needs positive predictions, and {.arg y} of zero or more.",
-      gamma_deviance = "It needs positive predictions and a positive {.arg y}."
+      gamma_deviance = "It needs positive predictions and a positive {.arg y}.",
+      if (!is.null(loss$event_class)) {
+        "It needs rows of the event class, {.val {loss$event_class}}, and of the other in {.arg y}."
+      } else if (loss$kernel != "foreign" && loss$task == "classes" && !loss$per_row) {
+        "It needs at least two classes in {.arg y}."
+      }
     )
   )
 }

@@ -1,7 +1,7 @@
 # The best constant prediction, which shows whether a model is any use.
 
 constant_loss <- function(loss, target, width, weights) {
-  if (loss$kernel %in% c("auc", "c_index")) {
+  if (loss$kernel %in% c("auc", "roc_auc", "c_index")) {
     return(0.5)
   }
   if (!loss$per_row) {

@@ -5,6 +5,8 @@
 # * `accepts`: all those that it can score.
 # * `is_score`: whether higher is better.
 # * `per_row`: whether it is a mean over rows, or derived from one.
+# * `quantile`, `power`, `delta`, `beta`: the kernel's parameter, if it has one.
+# * `estimator`, `event_level`: for a score of each class against the rest; see `bind_average()`.
 
 loss_kinds <- local({
   kind <- function(task, wants, also = NULL, is_score = FALSE, per_row = TRUE) {
@@ -22,6 +24,7 @@ loss_kinds <- local({
   probabilities <- kind("classes", c("probability", "mean"))
   labels <- function(...) kind("classes", c("class", "probability"), ...)
   ranking <- function(task, wants) kind(task, wants, is_score = TRUE, per_row = FALSE)
+  curve <- ranking("classes", c("probability", "score", "mean"))
   list(
     mse = numbers(),
     rmse = numbers(),
@@ -35,7 +38,10 @@ loss_kinds <- local({
     error_rate = labels(),
     accuracy = labels(is_score = TRUE),
     balanced_accuracy = labels(is_score = TRUE),
-    auc = ranking("classes", c("probability", "score", "mean")),
+    f1 = labels(is_score = TRUE, per_row = FALSE),
+    auc = curve,
+    pr_auc = curve,
+    average_precision = curve,
     hinge = kind("classes", "score"),
     c_index = ranking("survival", c("risk", "time"))
   )
@@ -44,11 +50,12 @@ loss_kinds <- local({
 builtin_loss <- function(
   kernel,
   quantile = NULL,
-  name = paste(c(kernel, quantile), collapse = "_"),
-  like = kernel
+  power = NULL,
+  name = paste(c(kernel, quantile, power), collapse = "_"),
+  like = if (kernel == "tweedie") "mse" else kernel
 ) {
   level <- if (kernel == "pinball") quantile %||% 0.5
-  c(list(name = name, kernel = kernel, quantile = level), loss_kinds[[like]])
+  c(list(name = name, kernel = kernel, quantile = level, power = power), loss_kinds[[like]])
 }
 
 # `score` is `function(y, prediction, weights)`, and `kind` has the fields of one of `loss_kinds`.

@@ -36,7 +36,7 @@ load_losses <- function(stored) {
   losses <- Map(
     function(one, name) {
       loss <- if (!is.function(one)) {
-        builtin_loss(one$kernel, one$quantile)
+        builtin_loss(one$kernel, one$quantile, one$power)
       } else if (inherits(one, "metric")) {
         yardstick_loss(one)
       } else {

@@ -1,32 +1,114 @@
-# yardstick metrics that equal a built-in loss, and so get its speed and its intervals.
-yardstick_kernels <- c(
-  rmse = "rmse",
-  mae = "mae",
-  rsq_trad = "r2",
-  accuracy = "accuracy",
-  mn_log_loss = "log_loss",
-  brier_class = "brier",
-  roc_auc = "auc"
-)
+# Reads a yardstick metric.
+
+# The metrics that the core computes, which so get its speed and its intervals. Each has a `kernel`,
+# the built-in loss that it is `like`, and the `arguments` that a tweak may set, at their defaults.
+yardstick_kernels <- local({
+  metric <- function(kernel, like = kernel, ...) {
+    list(kernel = kernel, like = like, arguments = list(...))
+  }
+  by_class <- function(kernel, like, ...) {
+    metric(kernel, like, estimator = NULL, event_level = "first", ...)
+  }
+  rate <- function(kernel, ...) by_class(kernel, "f1", ...)
+  list(
+    rmse = metric("rmse"),
+    mae = metric("mae"),
+    mape = metric("mape", "mae"),
+    huber_loss = metric("huber", "mae", delta = 1),
+    rsq = c(metric("rsq", "r2"), per_row = FALSE),
+    rsq_trad = metric("r2"),
+    mn_log_loss = metric("log_loss", event_level = "first"),
+    brier_class = metric("brier", event_level = "first"),
+    roc_auc = by_class("roc_auc", "auc"),
+    roc_aunu = c(metric("roc_auc", "auc"), estimator = "macro"),
+    roc_aunp = c(metric("roc_auc", "auc"), estimator = "macro_weighted"),
+    gain_capture = by_class("gain_capture", "auc"),
+    pr_auc = by_class("pr_auc", "auc"),
+    average_precision = by_class("average_precision", "auc"),
+    accuracy = metric("accuracy", event_level = "first"),
+    kap = metric("kap", "f1", event_level = "first"),
+    mcc = metric("mcc", "f1", event_level = "first"),
+    sens = rate("recall"),
+    sensitivity = rate("recall"),
+    recall = rate("recall"),
+    spec = rate("specificity"),
+    specificity = rate("specificity"),
+    precision = rate("precision"),
+    ppv = rate("precision"),
+    npv = rate("npv"),
+    f_meas = rate("f_meas", beta = 1),
+    bal_accuracy = rate("bal_accuracy"),
+    j_index = rate("j_index"),
+    detection_prevalence = rate("detection_prevalence")
+  )
+})
 
 # A yardstick `metric` as a loss.
 yardstick_loss <- function(metric) {
-  namespace <- asNamespace("yardstick")
-  exports <- getNamespaceExports(namespace)
-  is_this <- function(name) identical(namespace[[name]], metric, ignore.srcref = TRUE)
-  name <- Find(is_this, sub("_vec$", "", grep("_vec$", exports, value = TRUE)))
-  if (isTRUE(name %in% names(yardstick_kernels))) {
-    return(builtin_loss(yardstick_kernels[[name]], name = name))
+  origin <- metric_origin(metric)
+  known <- if (!is.null(origin$name)) yardstick_kernels[[origin$name]]
+  if (is.null(known) || !understands_tweaks(known, origin$tweaks)) {
+    return(metric_in_r(metric, origin))
   }
+  loss <- builtin_loss(known$kernel, name = origin$label %||% origin$name, like = known$like)
+  fixed <- known[setdiff(names(known), c("kernel", "like", "arguments"))]
+  Reduce(utils::modifyList, list(fixed, known$arguments, origin$tweaks), loss)
+}
+
+# The `metric` under any calls of `metric_tweak()`, and its `name` if it is yardstick's own.
+# `tweaks` are the arguments that those calls set, and `label` is the name that the last gave.
+metric_origin <- function(metric) {
+  home <- environment(metric)
+  if (all(c(".name", ".fn", "fixed") %in% names(home))) {
+    origin <- metric_origin(home$.fn)
+    origin$tweaks <- c(Filter(Negate(is.null), lapply(home$fixed, rlang::eval_tidy)), origin$tweaks)
+    origin$label <- home$.name
+    return(origin)
+  }
+  namespace <- asNamespace("yardstick")
+  names <- sub("_vec$", "", grep("_vec$", getNamespaceExports(namespace), value = TRUE))
+  is_this <- function(name) identical(namespace[[name]], metric, ignore.srcref = TRUE)
+  list(metric = metric, name = Find(is_this, names), tweaks = list())
+}
+
+# Whether the core computes one of `yardstick_kernels` with these `tweaks`. If not, yardstick gets
+# them, and refuses those that are wrong.
+understands_tweaks <- function(known, tweaks) {
+  estimators <- c(
+    "binary",
+    "macro",
+    "macro_weighted",
+    if (known$like == "f1") "micro",
+    if (known$kernel == "roc_auc") "hand_till"
+  )
+  is_valid <- function(name, value) {
+    switch(
+      name,
+      estimator = rlang::is_string(value, estimators),
+      event_level = rlang::is_string(value, c("first", "second")),
+      is_number(value) && is.finite(value) && value > 0
+    )
+  }
+  all(names(tweaks) %in% names(known$arguments)) &&
+    !anyDuplicated(names(tweaks)) &&
+    all(unlist(Map(is_valid, names(tweaks), tweaks)))
+}
+
+# A loss that calls the `metric`, which has this `origin`.
+metric_in_r <- function(metric, origin) {
   kinds <- c(numeric_metric = "mse", class_metric = "accuracy", prob_metric = "log_loss")
   if (!inherits(metric, names(kinds))) {
     stop_pfi("loss", "yardstick metrics of class {.cls {class(metric)[1]}} are not supported.")
   }
   kind <- loss_kinds[[kinds[[match(TRUE, names(kinds) %in% class(metric))]]]]
-  evaluate <- if (is.null(name)) metric_on_vectors(metric) else namespace[[paste0(name, "_vec")]]
+  evaluate <- if (is.null(origin$name) || !is.null(origin$label)) {
+    metric_on_vectors(metric)
+  } else {
+    getExportedValue("yardstick", paste0(origin$name, "_vec"))
+  }
   direction <- attr(metric, "direction")
-  tweaks <- metric_tweaks(metric)
-  event <- if (identical(tweaks$event_level, "second")) 2 else 1
+  level <- origin$tweaks[["event_level"]] %||% formals(origin$metric)$event_level
+  event <- if (identical(level, "second")) 2 else 1
   score <- function(y, prediction, weights) {
     if (kind$task == "classes" && is.matrix(prediction) && ncol(prediction) == 2) {
       prediction <- prediction[, event]
@@ -34,26 +116,14 @@ yardstick_loss <- function(metric) {
     value <- evaluate(y, prediction, case_weights = weights)
     if (direction == "zero") abs(value) else value
   }
-  name <- name %||% tweaks$name %||% "custom"
   foreign_loss(
-    name,
+    origin$label %||% origin$name %||% "custom",
     score,
     kind,
     direction == "maximize",
     by_levels = kind$task == "classes",
     may_rank = inherits(metric, "prob_metric")
   )
-}
-
-# The `name` and `event_level` that `metric_tweak()` gave a metric, or that are its defaults.
-metric_tweaks <- function(metric) {
-  home <- environment(metric)
-  if (!all(c(".name", ".fn", "fixed") %in% names(home))) {
-    default <- formals(metric)$event_level
-    return(list(event_level = if (is.character(default)) default))
-  }
-  level <- rlang::eval_tidy(home$fixed$event_level) %||% metric_tweaks(home$.fn)$event_level
-  list(name = home$.name, event_level = level)
 }
 
 # For a tweaked or home-made metric, which only has the data frame interface.

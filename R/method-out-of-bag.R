@@ -68,8 +68,9 @@ MDA <- function(
     "brier",
     "error_rate"
   )
-  if (length(kernels) > 1 || !all(kernels %in% allowed)) {
-    stop_argument("loss", paste("one of", toString(dQuote(allowed, FALSE))), loss)
+  if (length(kernels) > 1 || !all(kernels %in% c(allowed, "tweedie"))) {
+    choices <- toString(c(dQuote(allowed, FALSE), "or a tweedie_loss()"))
+    stop_argument("loss", paste("one of", choices), loss)
   }
   object
 }

@@ -78,6 +78,7 @@ loss_table <- function(losses, clipped_share = 0) {
     constant = field("constant"),
     is_score = field("is_score"),
     kernel = field("kernel"),
+    event_class = vapply(losses, function(loss) loss$event_class %||% NA_character_, ""),
     clipped_share = apply(matrix(clipped_share, length(losses)), 1, max)
   )
 }

@@ -85,8 +85,10 @@ held_out_advice <- "Score other rows, give a learner to be cross-fitted, or use 
 loss_lines <- function(loss, rows, info) {
   number <- function(value) format(value, digits = 4)
   gain <- (loss$constant - loss$baseline) * if (loss$is_score) -1 else 1
+  event <- stats::na.omit(loss[["event_class"]])
+  event <- sprintf(" for the event %s", encodeString(as.character(event), quote = "\""))
   c(
-    paste0("Loss: ", loss_labels(loss), ", baseline ", number(loss$baseline)),
+    paste0("Loss: ", loss_labels(loss), event, ", baseline ", number(loss$baseline)),
     if (isTRUE(gain <= 1e-10 * abs(loss$constant))) {
       paste0(
         "The model is no better than a constant on these rows: ",

@@ -39,12 +39,23 @@ def losses(generator: np.random.Generator) -> dict[str, Any]:
             "mean_gamma_deviance": metrics.mean_gamma_deviance(*numeric, **w),
         },
         "pinball_90": metrics.mean_pinball_loss(*numeric, alpha=0.9, **w),
+        "tweedie": {
+            str(power): metrics.mean_tweedie_deviance(
+                y - 1 if power <= 0 else np.floor(y) if power < 2 else y,
+                prediction, power=power, **w,
+            )
+            for power in (-1.5, 0, 1, 1.3, 2, 3.5)
+        },
         "two": {
+            "f1_score": metrics.f1_score(binary, score > 0.5, **w),
+            "average_precision_score": metrics.average_precision_score(binary, score, **w),
             "log_loss": metrics.log_loss(binary, score, **w),
             "brier_score_loss": metrics.brier_score_loss(binary, score, **w),
             "roc_auc_score": metrics.roc_auc_score(binary, score, **w),
         },
         "three": {
+            "f1_score": metrics.f1_score(classes, shares.argmax(1), average="macro", **w),
+            "average_precision_score": metrics.average_precision_score(classes, shares, **w),
             "log_loss": metrics.log_loss(classes, shares, **w),
             "zero_one_loss": metrics.zero_one_loss(classes, shares.argmax(1), **w),
             "accuracy_score": metrics.accuracy_score(classes, shares.argmax(1), **w),

@@ -14,10 +14,14 @@
 \alias{zero_one_loss}
 \alias{accuracy_score}
 \alias{balanced_accuracy_score}
+\alias{f1_score}
 \alias{roc_auc_score}
+\alias{pr_auc_score}
+\alias{average_precision_score}
 \alias{hinge_loss}
 \alias{concordance_index}
 \alias{pinball_loss}
+\alias{tweedie_loss}
 \title{Losses}
 \usage{
 mean_squared_error(y, prediction, weights = NULL)
@@ -44,13 +48,21 @@ accuracy_score(y, prediction, weights = NULL)
 
 balanced_accuracy_score(y, prediction, weights = NULL)
 
+f1_score(y, prediction, weights = NULL)
+
 roc_auc_score(y, prediction, weights = NULL)
+
+pr_auc_score(y, prediction, weights = NULL)
+
+average_precision_score(y, prediction, weights = NULL)
 
 hinge_loss(y, prediction, weights = NULL)
 
 concordance_index(y, prediction, weights = NULL)
 
 pinball_loss(quantile)
+
+tweedie_loss(power)
 }
 \arguments{
 \item{y}{The outcome: numbers, classes or a \code{Surv} object.}
@@ -61,9 +73,13 @@ two classes, a numeric vector is about the second.}
 \item{weights}{Case weights: a numeric vector, or \code{NULL}.}
 
 \item{quantile}{A number between 0 and 1.}
+
+\item{power}{The power of the mean that the variance follows: at most 0, or at
+least 1. 0 gives squared error, 1 the Poisson deviance and 2 the gamma deviance.
+From 1, \code{y} must not be negative, and from 2 it must be positive.}
 }
 \value{
-One number. \code{pinball_loss()} returns a loss function.
+One number. \code{pinball_loss()} and \code{tweedie_loss()} return a loss function.
 }
 \description{
 Pass one of these, or its name, as \code{loss} to \code{\link[=PFI]{PFI()}} and the other methods.
@@ -82,16 +98,54 @@ class, and \code{pinball_loss()} its own quantile if it has one.
    \code{"pinball"} \tab \code{mean_pinball_loss} \tab numbers \tab The median; others by \code{pinball_loss()} \cr
    \code{"poisson_deviance"} \tab \code{mean_poisson_deviance} \tab positive numbers \tab  \cr
    \code{"gamma_deviance"} \tab \code{mean_gamma_deviance} \tab positive numbers \tab  \cr
+    \tab \code{tweedie_loss(power)} \tab positive numbers \tab The mean Tweedie deviance \cr
    \code{"log_loss"} \tab \code{log_loss} \tab probabilities \tab Clipped at machine epsilon \cr
    \code{"brier"} \tab \code{brier_score_loss} \tab probabilities \tab Half the sum over classes \cr
    \code{"error_rate"} \tab \code{zero_one_loss} \tab classes or probabilities \tab Ties go to the first class \cr
    \code{"accuracy"} \tab \code{accuracy_score} \tab classes or probabilities \tab  \cr
    \code{"balanced_accuracy"} \tab \code{balanced_accuracy_score} \tab classes or probabilities \tab Mean recall \cr
+   \code{"f1"} \tab \code{f1_score} \tab classes or probabilities \tab 0 for a class that is never predicted \cr
    \code{"auc"} \tab \code{roc_auc_score} \tab any score \tab Hand and Till's for several classes \cr
+   \code{"pr_auc"} \tab \code{pr_auc_score} \tab any score \tab By trapezoids, as in yardstick \cr
+   \code{"average_precision"} \tab \code{average_precision_score} \tab any score \tab The same curve by steps \cr
    \code{"hinge"} \tab \code{hinge_loss} \tab decision values \tab Crammer and Singer's for several classes \cr
    \code{"c_index"} \tab \code{concordance_index} \tab risks or times \tab Harrell's, for a right-censored \code{Surv} \cr
 }
 }
+\section{The event class}{
+
+With two classes, \code{"f1"}, \code{"pr_auc"} and \code{"average_precision"} are about the
+second level of \code{y}, or 1 or \code{TRUE}. The printed result names that class. With
+more, they are the plain mean over the classes that occur in \code{y}.
+
+\code{"pr_auc"} starts its curve at a precision of 1, which flatters tied predictions:
+a constant scores over 0.5. For a model with few distinct predictions, such as one
+tree, prefer \code{"average_precision"}.
+}
+
+\section{yardstick metrics}{
+
+A numeric, class or probability metric works as \code{loss}, and so does a metric set.
+Its event is the first level of \code{y}, unless \code{metric_tweak()} sets \code{event_level}.
+These run in Rust, give yardstick's value, and have intervals:\tabular{ll}{
+   Kind \tab Metrics \cr
+   Numeric \tab \code{rmse}, \code{mae}, \code{mape}, \code{huber_loss}, \code{rsq}, \code{rsq_trad} \cr
+   Probability \tab \code{mn_log_loss}, \code{brier_class} \cr
+   Ranking \tab \code{roc_auc}, \code{roc_aunu}, \code{roc_aunp}, \code{gain_capture}, \code{pr_auc}, \code{average_precision} \cr
+   Class \tab \code{accuracy}, \code{bal_accuracy}, \code{kap}, \code{mcc}, \code{j_index}, \code{f_meas}, \code{detection_prevalence} \cr
+    \tab \code{sens}, \code{sensitivity}, \code{recall}, \code{spec}, \code{specificity}, \code{precision}, \code{ppv}, \code{npv} \cr
+}
+
+
+They still do with a tweak of \code{estimator}, \code{event_level}, \code{beta} or \code{delta}. Any
+other metric or tweak is computed by yardstick, more slowly and without intervals.
+
+A permutation can leave one of these undefined, as precision is when no event is
+predicted. An average then leaves out the classes for which it is undefined, and a
+metric that is undefined altogether counts as 0. If \code{y} is the cause, as when it has
+no events, that is an error.
+}
+
 \section{Your own loss}{
 
 \code{loss} can be \verb{function(y, prediction)}, lower being better. It is called on
@@ -101,9 +155,6 @@ function that returns one number needs a \code{weights} argument.
 
 \code{prediction} is what \code{method} returns, \code{"predict"} by default. Under
 \code{"predict_proba"} it is a matrix with a named column for each class.
-
-A yardstick metric or metric set works too. Its event is the first level of \code{y},
-unless \code{metric_tweak()} sets \code{event_level}.
 }
 
 \examples{

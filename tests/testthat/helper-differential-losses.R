@@ -3,6 +3,7 @@
 # * `reads`: the model's outputs that it can score, best first.
 # * `score`: `function(p, y, w)`. `finish` turns it into the loss.
 # * `sign`: -1 where higher is better.
+# * `whole`: whether it has no value for each row, and so no exact importance.
 # * `smooth`: whether a small change of the predictions is a small change of the loss.
 # * `asked`: a function that gives the loss as pfi takes it.
 plain_loss <- function(
@@ -12,6 +13,7 @@ plain_loss <- function(
   sign = 1,
   finish = identity,
   ranks = FALSE,
+  whole = ranks,
   smooth = !ranks,
   applies = function(y, w) TRUE
 ) {
@@ -90,12 +92,37 @@ plain_concordance <- function(p, y, w) {
   plain_ordered(p, w, event & outlived)
 }
 
-# The mean, over the rows of the first class, of the precision at that row's threshold.
-plain_average_precision <- function(p, y, w) {
-  events <- w * (as.integer(y) == 1)
-  # yardstick is given the first class's probability, in which any `p` below 1e-16 is lost.
-  reached <- outer(1 - p, 1 - p, "<=")
-  weighted.mean((reached %*% events) / (reached %*% w), events)
+# The mean, over the events, of the precision among the rows whose `p` they `compare` well with.
+plain_precision <- function(p, is_event, w, compare = "<=") {
+  reached <- outer(p, p, compare)
+  passed <- reached %*% w
+  weighted.mean(ifelse(passed > 0, reached %*% (w * is_event) / passed, 1), w * is_event)
+}
+
+# The `score` of class number `event` of two, or else its mean over the classes that occur.
+plain_by_class <- function(score, event = 2) {
+  function(p, y, w) {
+    classes <- if (nlevels(y) == 2) event else unique(as.integer(y)[w > 0])
+    mean(vapply(classes, function(class) score(p, y, w, class), 1))
+  }
+}
+
+plain_class_score <- function(p, class) {
+  if (is.matrix(p)) p[, class] else c(-1, 1)[class] * p
+}
+
+plain_average_precision <- function(p, y, w, class, compare = "<=") {
+  plain_precision(plain_class_score(p, class), as.integer(y) == class, w, compare)
+}
+
+plain_pr_auc <- function(...) {
+  (plain_average_precision(...) + plain_average_precision(..., compare = "<")) / 2
+}
+
+plain_f1 <- function(p, y, w, class) {
+  is_predicted <- plain_hits(p, replace(y, TRUE, levels(y)[class]))
+  is_event <- as.integer(y) == class
+  2 * sum(w[is_predicted & is_event]) / (sum(w[is_predicted]) + sum(w[is_event]))
 }
 
 plain_losses <- local({
@@ -138,6 +165,14 @@ plain_losses <- local({
       function(p, y, w) if (min(p) > 0) weighted.mean(Gamma()$dev.resids(y, p, 1), w) else NA_real_,
       applies = function(y, w) min(y) > 0 && is_moderate(y)
     ),
+    tweedie_1.5 = plain_loss(
+      function() tweedie_loss(1.5),
+      "mean",
+      function(p, y, w) {
+        if (min(p) > 0) weighted.mean(4 * (sqrt(y) - sqrt(p))^2 / sqrt(p), w) else NA_real_
+      },
+      applies = function(y, w) min(y) >= 0 && is_moderate(y)
+    ),
     log_loss = shares("log_loss", function(p, y) {
       -log(pmin(pmax(plain_own(p, y), .Machine$double.eps), 1 - .Machine$double.eps))
     }),
@@ -151,11 +186,21 @@ plain_losses <- local({
     average_precision = plain_loss(
       function() yardstick::average_precision,
       "probability",
-      plain_average_precision,
+      plain_by_class(plain_average_precision, event = 1),
       sign = -1,
       ranks = TRUE,
       applies = function(y, w) nlevels(y) == 2 && all(table(y[w > 0]) > 0)
     ),
+    pr_auc = plain_loss(
+      "pr_auc",
+      "probability",
+      plain_by_class(plain_pr_auc),
+      sign = -1,
+      ranks = TRUE
+    ),
+    f1 = labels("f1", plain_by_class(plain_f1), sign = -1, whole = TRUE, applies = function(y, w) {
+      nlevels(y) > 2 || any(w[as.integer(y) == 2] > 0)
+    }),
     hinge = plain_loss("hinge", "score", plain_hinge),
     c_index = plain_loss("c_index", "risk", plain_concordance, sign = -1, ranks = TRUE)
   )

@@ -165,7 +165,7 @@ plain_results <- function(case) {
   weights <- case$weights %||% rep(1, rows)
   results <- lapply(plain_losses, function(loss) {
     output <- intersect(loss$reads, names(outputs))[1]
-    if (is.na(output) || (loss$ranks && case$exact) || !loss$applies(case$y, weights)) {
+    if (is.na(output) || (loss$whole && case$exact) || !loss$applies(case$y, weights)) {
       return(NULL)
     }
     predictions <- outputs[[output]]

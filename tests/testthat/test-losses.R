@@ -20,6 +20,59 @@ test_that("losses equal scikit-learn's", {
   expect_all(list(hinge_loss = python$hinge_three), python$classes, python$decisions)
   expect_equal(pinball_loss(0.9)(python$y, python$prediction, python$weights), python$pinball_90)
   expect_equal(roc_auc_score(python$classes, python$shares), python$auc_three)
+  for (power in c(-1.5, 0, 1, 1.3, 2, 3.5)) {
+    # Each outcome reaches the edge of what its power allows.
+    y <- if (power <= 0) {
+      python$y - 1
+    } else if (power < 2) {
+      floor(python$y)
+    } else {
+      python$y
+    }
+    expect_equal(
+      tweedie_loss(power)(y, python$prediction, python$weights),
+      python$tweedie[[as.character(power)]],
+      tolerance = 1e-12
+    )
+  }
+})
+
+test_that("the Tweedie deviance refuses what lies outside its domain", {
+  for (power in list(0.5, Inf, NA, "1", 1:2)) {
+    expect_error(tweedie_loss(power), "power", class = "pfi_error_argument")
+  }
+  model <- glm(b ~ k, Gamma("log"), train)
+  score <- function(y, power) pfi_importance(model, test, y, loss = tweedie_loss(power))
+  expect_identical(score(replace(test$b, 1, 0), 1.5)$loss, "tweedie_1.5")
+  expect_error(score(replace(test$b, 1, -1), 1.5), "zero or more", class = "pfi_error_loss")
+  expect_error(score(replace(test$b, 1, 0), 3), "a positive", class = "pfi_error_loss")
+  expect_false(is.finite(tweedie_loss(-1)(1:2, c(1, -1))))
+})
+
+test_that("the event is the second level of y, or 1, and the result names it", {
+  needs("yardstick")
+  model <- glm(two ~ a + f, binomial, train)
+  yes <- predict(model, test, type = "response")
+  for (y in list(test$two, rotate_levels(test$two))) {
+    event <- levels(y)[2]
+    own <- if (event == "yes") yes else 1 - yes
+    result <- pfi_importance(model, test, y, loss = c("pr_auc", "f1", "auc"), n_permutations = 2)
+    expect_equal(
+      baseline_loss(result)[1:2],
+      c(
+        pr_auc = yardstick::pr_auc_vec(y, own, event_level = "second"),
+        f1 = 2 * sum(own > 0.5 & y == event) / (sum(own > 0.5) + sum(y == event))
+      )
+    )
+    expect_true(all(result$std_error > 0))
+    expect_output(print(result), sprintf("f1 for the event \"%s\", .*Loss: auc, base", event))
+  }
+  shares <- cbind(`1` = c(0.9, 0.8, 0.7, 0.1), `0` = c(0.1, 0.2, 0.3, 0.9))
+  expect_equal(f1_score(c(1, 1, 0, 0), shares), 0.8)
+  no_events <- test[test$two == "no", ]
+  for (loss in c("f1", "pr_auc")) {
+    expect_error(pfi_importance(model, no_events, loss = loss), "yes", class = "pfi_error_loss")
+  }
 })
 
 test_that("the concordance index equals survival's, with ties and weights", {

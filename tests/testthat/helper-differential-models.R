@@ -239,7 +239,7 @@ fit_caret <- function(train, task) {
     y ~ .,
     train$data,
     method = method,
-    preProcess = if (runif(1) < 0.5) c("center", "scale"),
+    preProcess = pick(list(NULL, c("center", "scale"), c("zv", "spatialSign"), c("zv", "pca"))),
     tuneGrid = grid,
     trControl = caret::trainControl("none")
   )
@@ -348,6 +348,9 @@ differential_models <- local({
           recipes::step_dummy(recipes::all_factor_predictors()) |>
           recipes::step_zv(recipes::all_predictors()) |>
           recipes::step_normalize(recipes::all_numeric_predictors())
+        if (runif(1) < 0.5) {
+          recipe <- recipes::step_pca(recipe, recipes::all_numeric_predictors(), num_comp = 3)
+        }
         fit_tidy(task, function(spec) fit(workflows::workflow(recipe, spec), train$data))
       }
     ),

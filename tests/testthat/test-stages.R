@@ -85,6 +85,41 @@ test_that("a formula mixes the variables of each term", {
   expect_owners(fit(booster, y ~ a + poly(b, 2) + k:o + f, train), test, "k o", direct = "a")
 })
 
+test_that("mixed and transformed features are scored natively, swapped or drawn", {
+  needs("caret", "mlr3", "mlr3pipelines", "nnet", "kernlab")
+  suppressMessages(withr::local_package("caret"))
+  booster <- boost_tree("regression", trees = 8)
+  coded <- step_dummy(base, f, o)
+  projected <- coded |> step_normalize(all_predictors()) |> step_pca(all_predictors(), num_comp = 4)
+  graph <- mlr3pipelines::chain_graphs(list(
+    mlr3pipelines::po("mutate", mutation = list(z = ~ a * k)),
+    mlr3pipelines::po("scale"),
+    mlr3::lrn("regr.rpart", cp = 0.001)
+  ))
+  models <- list(
+    flow(step_mutate(coded, z = a * b), booster),
+    flow(step_normalize(step_interact(coded, ~ a:starts_with("f_")), all_predictors()), booster),
+    flow(step_pca(step_mutate(coded, z = a * b), z, k, num_comp = 1), linear_reg()),
+    flow(projected),
+    flow(projected, mlp("regression", hidden_units = 3)),
+    flow(projected, svm_rbf("regression", rbf_sigma = 0.1)),
+    flow(y ~ a * b + k + f + o, linear_reg()),
+    caret::train(
+      formula,
+      train,
+      method = "rpart",
+      preProcess = "pca",
+      trControl = trainControl("none"),
+      tuneGrid = data.frame(cp = 0.001)
+    ),
+    mlr3::as_learner(graph)$train(mlr3::as_task_regr(train[c(mixed_features, "y")], target = "y"))
+  )
+  for (model in models) {
+    expect_native(model, test, tolerance = 1e-5)
+    expect_native(model, test, tolerance = 1e-5, method_of = cfi_importance)
+  }
+})
+
 test_that("affine steps become part of a linear model", {
   projected <- function(recipe) {
     recipe |> step_normalize(all_numeric_predictors()) |> step_pca(a, b, k, num_comp = 2)

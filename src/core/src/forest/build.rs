@@ -80,7 +80,7 @@ impl Source {
             }
             tree.nodes.push(node);
         }
-        Some(tree)
+        Some(Tree { depth, ..tree })
     }
 
     /// Appends a split's children to `ids`.

@@ -99,7 +99,7 @@ struct Node {
 }
 
 /// What a leaf adds to one score.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Amount {
     pub score: u32,
     pub value: i64,
@@ -135,6 +135,8 @@ pub struct Tree {
     largest: f64,
     /// One past the last column that it reads.
     columns: usize,
+    /// The most splits on a path.
+    pub depth: usize,
     /// Whether several paths lead to the same nodes, as with surrogate splits.
     pub shares_nodes: bool,
 }
@@ -164,6 +166,18 @@ impl Tree {
     pub fn column(&self, node: usize) -> usize {
         let [a, b, c] = self.nodes[node].column;
         u32::from_le_bytes([a, b, c, 0]) as usize
+    }
+
+    /// Meaningless unless `node` splits by a threshold.
+    #[inline(always)]
+    pub fn threshold(&self, node: usize) -> f64 {
+        f64::from_bits(self.nodes[node].payload)
+    }
+
+    #[inline(always)]
+    pub fn leaf(&self, node: usize) -> Leaf<'_> {
+        let View::Leaf(leaf) = self.view(node) else { unreachable!("the node is a leaf") };
+        leaf
     }
 
     /// The child of a split that `value` goes to. No branch depends on the side.

@@ -9,7 +9,8 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 pub trait Visitor<T> {
-    fn leaf(&mut self, leaf: Leaf, rows: &[T]);
+    /// `path` holds the side taken at each of the first 64 depths, from the lowest bit up.
+    fn leaf(&mut self, leaf: Leaf, node: usize, path: u64, rows: &[T]);
 
     /// `node` is the first split on `group` for the rows that end up at `rows` of the list.
     fn start(&mut self, group: usize, node: usize, rows: Range<usize>);
@@ -45,12 +46,12 @@ impl<'r, 'a, T: Item> Router<'r, 'a, T> {
     pub fn route(&mut self, tree: &Tree, rows: &mut [T], visitor: &mut impl Visitor<T>) {
         self.spare.resize(rows.len(), T::default());
         if !tree.shares_nodes {
-            return self.descend(tree, 0, 0, rows, visitor);
+            return self.descend(tree, 0, 0, (0, 1), rows, visitor);
         }
         // Rows reach a shared node by several paths, so only the root's rows stay together.
         (0..self.groups.len()).for_each(|group| visitor.start(group, 0, 0..rows.len()));
         self.splits_above.fill(1);
-        self.descend(tree, 0, 0, rows, visitor);
+        self.descend(tree, 0, 0, (0, 1), rows, visitor);
         self.splits_above.fill(0);
     }
 
@@ -59,11 +60,12 @@ impl<'r, 'a, T: Item> Router<'r, 'a, T> {
         tree: &Tree,
         node: usize,
         first: usize,
+        (path, bit): (u64, u64),
         rows: &mut [T],
         visitor: &mut impl Visitor<T>,
     ) {
         let (column, rule, left) = match tree.view(node) {
-            View::Leaf(leaf) => return visitor.leaf(leaf, rows),
+            View::Leaf(leaf) => return visitor.leaf(leaf, node, path, rows),
             View::Split { column, rule, left } => (column, rule, left),
         };
         let wanted = self.groups.clone();
@@ -78,10 +80,10 @@ impl<'r, 'a, T: Item> Router<'r, 'a, T> {
         let count = partition(rows, &mut self.spare, &self.values[column], rule);
         let (lefts, rights) = rows.split_at_mut(count);
         if !lefts.is_empty() {
-            self.descend(tree, left, first, lefts, visitor);
+            self.descend(tree, left, first, (path, bit << 1), lefts, visitor);
         }
         if !rights.is_empty() {
-            self.descend(tree, left + 1, first + count, rights, visitor);
+            self.descend(tree, left + 1, first + count, (path | bit, bit << 1), rights, visitor);
         }
         groups.for_each(|group| self.splits_above[group] -= 1);
     }

@@ -33,7 +33,7 @@ struct Routed {
 }
 
 impl Visitor<u32> for Routed {
-    fn leaf(&mut self, leaf: Leaf, rows: &[u32]) {
+    fn leaf(&mut self, leaf: Leaf, _node: usize, _path: u64, rows: &[u32]) {
         for amount in leaf.amounts() {
             let leaves = &mut self.leaves[amount.score as usize * self.rows..];
             rows.iter().for_each(|&row| leaves[row as usize] = amount.value);

@@ -13,6 +13,16 @@ use std::ops::Range;
 /// With fewer rows than this for its size, most of a tree is never visited.
 const NODES_PER_WARMED_ROW: usize = 16;
 
+/// Trees with fewer splits than this on every path can say in a word where each row went.
+pub const MOST_DEPTH: usize = u64::BITS as usize;
+
+/// A row's leaf, and the side that it took at each depth, from the lowest bit up.
+#[derive(Clone, Copy, Default)]
+pub struct Reached {
+    pub path: u64,
+    pub node: u32,
+}
+
 /// A node at which a sweep starts, and where its rows stand in the tree's order.
 #[derive(Clone, Copy)]
 struct Start {
@@ -29,6 +39,8 @@ struct Routes {
     order: Vec<u16>,
     /// By group.
     starts: Vec<Vec<Start>>,
+    /// By tree and row, if the map asks for them.
+    reached: Vec<Reached>,
 }
 
 pub struct Block<'a> {
@@ -48,6 +60,7 @@ pub struct Map<'m, 'a> {
     pub columns: &'m [Column<'a>],
     pub is_used: &'m [bool],
     pub groups_of_column: &'m [Vec<usize>],
+    pub keeps_leaves: bool,
 }
 
 impl<'a> Block<'a> {
@@ -95,6 +108,7 @@ impl<'a> Block<'a> {
             size,
             starts: vec![Vec::new(); self.groups.len()],
             sums: vec![0; self.sums.len()],
+            reached: Vec::new(),
         };
         // Without groups, no sweep follows and one tree's order can serve the next.
         let mut order =
@@ -106,10 +120,19 @@ impl<'a> Block<'a> {
             let (tree, first) = (&map.forest.trees[position], order.len());
             order.extend(0..size as u16);
             notes.tree = position as u32;
+            if map.keeps_leaves && !self.groups.is_empty() {
+                notes.reached.resize(notes.reached.len() + size, Reached::default());
+            }
             router.route(tree, &mut order[first..], &mut notes);
             progress.check()?;
         }
-        Ok((Routes { trees, order, starts: notes.starts }, notes.sums))
+        Ok((Routes { trees, order, starts: notes.starts, reached: notes.reached }, notes.sums))
+    }
+
+    /// Where each row ends in the tree at `position`.
+    pub fn reached(&self, position: usize) -> &[Reached] {
+        let routes = &self.routes[self.routes.partition_point(|run| run.trees.end <= position)];
+        &routes.reached[(position - routes.trees.start) * self.rows.len()..][..self.rows.len()]
     }
 
     /// Each tree and node at which the sweep of `group` starts, with the rows that reach it.
@@ -145,11 +168,16 @@ struct Notes {
     size: usize,
     starts: Vec<Vec<Start>>,
     sums: Vec<i64>,
+    reached: Vec<Reached>,
 }
 
 impl Visitor<u16> for Notes {
     #[inline(always)]
-    fn leaf(&mut self, leaf: Leaf, rows: &[u16]) {
+    fn leaf(&mut self, leaf: Leaf, node: usize, path: u64, rows: &[u16]) {
+        if let Some(first) = self.reached.len().checked_sub(self.size) {
+            let reached = Reached { path, node: node as u32 };
+            rows.iter().for_each(|&row| self.reached[first + usize::from(row)] = reached);
+        }
         for amount in leaf.amounts() {
             let sums = &mut self.sums[amount.score as usize * self.size..];
             rows.iter().for_each(|&row| sums[usize::from(row)] += amount.value);

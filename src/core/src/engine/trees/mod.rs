@@ -2,11 +2,13 @@
 //!
 //! [`block`] routes the untouched rows. From each first split on the group, a sweep then
 //! follows the rows at splits on other columns and goes both ways at splits on the group.
-//! [`curves`] and [`lanes`] are its two ways of tracking which donors go where.
+//! [`curves`] and [`lanes`] are its two ways of tracking which donors go where. In deep trees,
+//! [`masks`] fills the lanes of all single columns at once.
 
 mod block;
 mod curves;
 mod lanes;
+mod masks;
 mod pass;
 mod plan;
 
@@ -101,6 +103,7 @@ impl<'a> Trees<'a> {
             columns: &self.inputs.columns,
             is_used: &self.plan.is_used,
             groups_of_column: &self.plan.groups_of_column,
+            keeps_leaves: self.plan.by_masks.contains(&true),
         };
         wave.par_iter()
             .map(|rows| Block::new(map, rows.clone(), groups.clone(), progress))

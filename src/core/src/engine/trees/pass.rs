@@ -8,7 +8,6 @@ use crate::Result;
 use crate::engine::receipts::Receipts;
 use crate::pairs::even_runs;
 use crate::runtime::Progress;
-use crate::simd::vectorized;
 use crate::tally::Tally;
 use rayon::prelude::*;
 use std::ops::Range;
@@ -72,14 +71,23 @@ impl Trees<'_> {
                     )?,
                 }
                 self.spare_tables.lock().expect("no thread panicked").push(table);
-                progress.advance(
-                    tally.share * (block.rows.len() * slots.len()) as f64
-                        / (self.inputs.rows * pairs.slots()) as f64,
-                )?;
+                self.advance(tally, block, slots.len(), progress)?;
             }
         }
-        tally.moved = true;
         Ok(())
+    }
+
+    /// Records that a block was swept for so many `slots`.
+    pub(super) fn advance(
+        &self,
+        tally: &mut Tally,
+        block: &Block,
+        slots: usize,
+        progress: &Progress,
+    ) -> Result<()> {
+        tally.moved = true;
+        let pairs = self.inputs.rows * tally.pairs.slots();
+        progress.advance(tally.share * (block.rows.len() * slots) as f64 / pairs as f64)
     }
 
     fn sweep(
@@ -97,10 +105,7 @@ impl Trees<'_> {
                 curves::sweep(&self.forest, block, group, cuts, &mut table, progress).map(|()| None)
             }
             Method::Lanes(donations, members) => {
-                let lanes = vectorized(
-                    #[inline(always)]
-                    || Lanes::new(donations, slots, block.rows.clone()),
-                );
+                let lanes = Lanes::new(donations, slots, block.rows.clone());
                 lanes
                     .sweep(&self.forest, block, group, members, &mut table, progress)
                     .map(|()| Some(lanes))
@@ -158,7 +163,7 @@ impl Trees<'_> {
         Ok(())
     }
 
-    fn add_lanes(
+    pub(super) fn add_lanes(
         &self,
         tally: &mut Tally,
         block: &Block,
@@ -204,12 +209,27 @@ impl Trees<'_> {
             let share = wave.iter().map(Range::len).sum::<usize>() as f64 / self.inputs.rows as f64;
             let work = tallies.par_iter_mut().zip(&methods).zip(&receipts).with_max_len(1);
             work.map(|((tally, method), receipts)| match method {
+                Some(_) if self.plan.by_masks[tally.group] => Ok(()),
                 Some(method) => {
                     self.run_group(tally, (method, receipts), blocks, together, progress)
                 }
                 None => progress.advance(tally.share * share),
             })
             .reduce(|| Ok(()), Result::and)?;
+
+            let masked =
+                tallies.iter_mut().zip(&methods).filter_map(|(tally, method)| match method {
+                    Some(Method::Lanes(donations, _)) if self.plan.by_masks[tally.group] => {
+                        Some((tally, donations))
+                    }
+                    _ => None,
+                });
+            let mut masked: Vec<_> = masked.collect();
+            for alike in masked.chunk_by_mut(|a, b| a.0.pairs.slots() == b.0.pairs.slots()) {
+                for run in even_runs(alike.len(), self.plan.masked_groups) {
+                    self.run_masks(&mut alike[run], blocks, progress)?;
+                }
+            }
         }
         Ok(())
     }

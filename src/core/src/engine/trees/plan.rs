@@ -2,8 +2,10 @@
 //!
 //! Nothing here depends on the number of threads, since block sizes fix the order of summation.
 
+use super::block::{MOST_DEPTH, Reached};
 use super::curves::Cuts;
 use super::lanes::MOST_LANES;
+use super::masks;
 use crate::engine::native::{Group, Inputs};
 use crate::forest::{Forest, Rule};
 use rayon::prelude::*;
@@ -13,12 +15,22 @@ const BLOCK_ROWS: usize = 1024;
 const LEAST_BLOCK_ROWS: usize = 16;
 /// A curve is cheaper than lanes up to about this many cells for each lane sweep that it saves.
 const CELLS_PER_SWEEP: usize = 512;
+/// From this many nodes in a tree on average, few rows share a node and masks beat curves.
+const DEEP_NODES: usize = 256;
+/// Each column's prefixes take 37 kB.
+const MOST_PREFIXES: usize = 256;
 
 pub struct Plan {
     pub is_used: Vec<bool>,
+    /// Without the groups that masks serve, which need no starts.
     pub groups_of_column: Vec<Vec<usize>>,
     /// By group: set where curves apply.
     pub cuts: Vec<Option<Cuts>>,
+    pub by_masks: Vec<bool>,
+    /// The most groups in one sweep of masks.
+    pub masked_groups: usize,
+    /// By column.
+    pub has_prefixes: Vec<bool>,
     pub block_rows: usize,
     pub wave_blocks: usize,
     /// What a group keeps for each row during a pass.
@@ -32,10 +44,12 @@ struct Usage {
     thresholds: Vec<f64>,
     sorted: usize,
     has_categories: bool,
+    splits: usize,
 }
 
 impl Usage {
     fn note(&mut self, rule: Rule, limit: usize) {
+        self.splits += 1;
         match rule {
             Rule::Categories(_) => self.has_categories = true,
             Rule::AtMost(threshold) | Rule::NotAbove(threshold) if self.sorted <= limit => {
@@ -57,6 +71,7 @@ impl Usage {
     fn merge(mut self, other: Self) -> Self {
         self.thresholds.extend(other.thresholds);
         self.has_categories |= other.has_categories;
+        self.splits += other.splits;
         self.sort();
         self
     }
@@ -78,24 +93,42 @@ fn usages(forest: &Forest, columns: usize, limit: usize) -> Vec<Usage> {
 
 impl Plan {
     pub fn new(forest: &Forest, inputs: &mut Inputs, slots: Option<usize>, memory: usize) -> Self {
-        let limit = CELLS_PER_SWEEP * slots.unwrap_or(inputs.rows).div_ceil(MOST_LANES - 1);
+        let sweeps = slots.unwrap_or(inputs.rows).div_ceil(MOST_LANES - 1);
+        let nodes: usize = forest.trees.iter().map(|tree| tree.size()).sum();
+        let takes_masks =
+            forest.trees.iter().all(|tree| tree.depth < MOST_DEPTH && !tree.shares_nodes);
+        let prefers_masks = takes_masks && sweeps <= 2 && nodes >= DEEP_NODES * forest.trees.len();
+        let limit = if prefers_masks { 0 } else { CELLS_PER_SWEEP * sweeps };
         let usages = usages(forest, inputs.columns.len(), limit);
-        let is_used: Vec<bool> =
-            usages.iter().map(|usage| usage.has_categories || usage.sorted > 0).collect();
+        let is_used: Vec<bool> = usages.iter().map(|usage| usage.splits > 0).collect();
         inputs.retain_members(|column| is_used[column]);
         let inputs = &*inputs;
 
-        let groups_of_column = inputs.groups_of_column();
-        let cuts = inputs.groups.par_iter().map(|group| match group.members[..] {
-            [only] if !usages[only.column].has_categories => {
-                cuts(inputs, group, only.column, &usages[only.column].thresholds, limit)
-            }
+        let numeric = |group: &Group| match group.members[..] {
+            [only] if !usages[only.column].has_categories => Some(only.column),
             _ => None,
+        };
+        let cuts = inputs.groups.par_iter().map(|group| {
+            let column = numeric(group).filter(|_| !prefers_masks)?;
+            cuts(inputs, group, column, &usages[column].thresholds, limit)
         });
+        let cuts: Vec<_> = cuts.collect();
+        // A walk gives each column to one group.
+        let mut is_free = vec![takes_masks; usages.len()];
+        let by_masks = inputs.groups.iter().zip(&cuts).map(|(group, cuts)| {
+            cuts.is_none()
+                && numeric(group).is_some_and(|column| std::mem::take(&mut is_free[column]))
+        });
+        let by_masks: Vec<bool> = by_masks.collect();
+        let mut groups_of_column = inputs.groups_of_column();
+        groups_of_column.iter_mut().for_each(|groups| groups.retain(|&group| !by_masks[group]));
         let mut plan = Self {
-            cuts: cuts.collect(),
+            has_prefixes: most_split(&usages),
+            cuts,
+            by_masks,
             is_used,
             groups_of_column,
+            masked_groups: 0,
             block_rows: 0,
             wave_blocks: 0,
             bytes_per_row: 0,
@@ -120,13 +153,16 @@ impl Plan {
             .filter(|(column, used)| **used && !column.is_borrowed())
             .count();
         let nodes: usize = forest.trees.iter().map(|tree| tree.size()).sum();
+        let has_starts = self.groups_of_column.iter().any(|groups| !groups.is_empty());
+        let uses_masks = self.by_masks.contains(&true);
+        let per_tree = size_of::<u16>() + if uses_masks { size_of::<Reached>() } else { 0 };
         // A row has a place in each tree's order, and starts a sweep at no more than a dozen nodes.
         let routed_bytes = |rows: usize| {
-            let starts = (nodes / 2).min(12 * rows * forest.trees.len());
-            rows * (word * (copied + forest.scores()) + 2 * forest.trees.len())
+            let starts = (nodes / 2).min(12 * rows * forest.trees.len()) * usize::from(has_starts);
+            rows * (word * (copied + forest.scores()) + per_tree * forest.trees.len())
                 + 24 * (starts + inputs.columns.len() + 4 * inputs.groups.len())
         };
-        self.block_rows = BLOCK_ROWS;
+        self.block_rows = if uses_masks { masks::MOST_ROWS } else { BLOCK_ROWS };
         while self.block_rows > LEAST_BLOCK_ROWS
             && (self.block_rows * sweep_bytes > memory / 16
                 || routed_bytes(self.block_rows) > memory / 8)
@@ -134,6 +170,8 @@ impl Plan {
             self.block_rows /= 2;
         }
         self.wave_blocks = (memory / 8 / routed_bytes(self.block_rows)).max(1);
+        self.masked_groups =
+            memory / 6 / (self.block_rows * word * MOST_LANES * (1 + forest.scores()));
         let uses_lanes = inputs
             .groups
             .iter()
@@ -141,6 +179,15 @@ impl Plan {
             .any(|(group, cuts)| cuts.is_none() && !group.members.is_empty());
         self.bytes_per_row = size_of::<u32>() + if uses_lanes { word } else { 0 };
     }
+}
+
+fn most_split(usages: &[Usage]) -> Vec<bool> {
+    let mut columns: Vec<usize> = (0..usages.len()).collect();
+    columns.retain(|&column| usages[column].splits > 0 && !usages[column].has_categories);
+    columns.sort_by_key(|&column| std::cmp::Reverse(usages[column].splits));
+    let mut is_among = vec![false; usages.len()];
+    columns.iter().take(MOST_PREFIXES).for_each(|&column| is_among[column] = true);
+    is_among
 }
 
 /// `None` if there would be more than `limit` cuts.

@@ -4,11 +4,15 @@
 //! one in each *lane* of a bit mask. The lanes are sorted, so a leaf's lanes form few
 //! runs, and each run is two writes to a difference array.
 
+mod intervals;
 mod sweep;
+
+pub use intervals::{Interval, Reach};
 
 use crate::engine::native::Inputs;
 use crate::engine::receipts::Receipts;
 use crate::math::order_key;
+use crate::simd::vectorized;
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -26,7 +30,11 @@ impl<'d> Donations<'d> {
         let group = receipts.group;
         Self {
             receipts,
-            ranks: if group.is_swap() { inputs.donor_keys(group) } else { Vec::new() },
+            ranks: if group.is_swap() && group.members.len() > 1 {
+                inputs.donor_keys(group)
+            } else {
+                Vec::new()
+            },
         }
     }
 
@@ -68,14 +76,19 @@ impl<'d> Donations<'d> {
     }
 }
 
+#[repr(align(64))]
+struct Pivots([f64; 8]);
+
 /// The lanes of a block's rows for a run of slots.
 pub struct Lanes {
     /// Lanes for each row, a multiple of eight.
     width: usize,
     /// By member, row and lane.
     values: Vec<f64>,
+    /// Where they start, which is at a cache line.
+    first: usize,
     /// By row, for a group of one column: the last value of each eight lanes but the last eight.
-    pivots: Vec<[f64; 8]>,
+    pivots: Vec<Pivots>,
     /// By row: the lanes in use.
     used: Vec<u64>,
     /// By member and row: the lanes whose value is missing.
@@ -85,13 +98,22 @@ pub struct Lanes {
 }
 
 impl Lanes {
-    #[inline(always)]
     pub fn new(donations: &Donations, slots: Range<usize>, rows: Range<usize>) -> Self {
+        vectorized(
+            #[inline(always)]
+            || Self::fill(donations, slots, rows),
+        )
+    }
+
+    #[inline(always)]
+    fn fill(donations: &Donations, slots: Range<usize>, rows: Range<usize>) -> Self {
         let (size, members) = (rows.len(), donations.receipts.members());
         let width = (slots.len() + 1).next_multiple_of(8);
+        let values = vec![f64::NAN; members * size * width + 7];
         let mut lanes = Self {
             width,
-            values: vec![f64::NAN; members * size * width],
+            first: values.as_ptr().align_offset(64).min(7),
+            values,
             pivots: Vec::new(),
             used: vec![0; size],
             missing: vec![0; members * size],
@@ -120,7 +142,7 @@ impl Lanes {
             }
             for (values, places) in values.iter().zip(lanes.lane_of_slot.chunks(size)) {
                 for (index, (&value, &lane)) in (member * size..).zip(values.iter().zip(places)) {
-                    lanes.values[index * width + usize::from(lane)] = value;
+                    lanes.values[lanes.first + index * width + usize::from(lane)] = value;
                     lanes.missing[index] |= u64::from(value.is_nan()) << lane;
                 }
             }
@@ -128,14 +150,35 @@ impl Lanes {
         if members == 1 {
             let pivot =
                 |values: &[f64], eighth: usize| values[..width - 1].get(8 * eighth + 7).copied();
-            let pivots =
-                |values| std::array::from_fn(|eighth| pivot(values, eighth).unwrap_or(f64::NAN));
-            lanes.pivots = lanes.values.chunks(width).map(pivots).collect();
+            let pivots = |values| {
+                Pivots(std::array::from_fn(|eighth| pivot(values, eighth).unwrap_or(f64::NAN)))
+            };
+            lanes.pivots = lanes.values[lanes.first..].chunks_exact(width).map(pivots).collect();
         }
         lanes
     }
 
-    /// Where, in the table that [`Self::sweep`] fills, each row's first score is for `slot`.
+    #[inline(always)]
+    fn of_row(&self, member: usize, row: usize) -> &[f64] {
+        &self.values[self.first + (member * self.used.len() + row) * self.width..][..self.width]
+    }
+
+    /// Readies a `table` of differences between lanes, by score, row and lane.
+    pub fn clear(&self, table: &mut Vec<i64>, scores: usize) {
+        table.clear();
+        table.resize(scores * self.score_stride(), 0);
+    }
+
+    /// Turns the differences into each row's sums, up to a constant of that row.
+    pub fn accumulate(&self, table: &mut [i64]) {
+        for sums in table.chunks_mut(self.width + 1) {
+            for lane in 1..self.width {
+                sums[lane] = sums[lane].wrapping_add(sums[lane - 1]);
+            }
+        }
+    }
+
+    /// Where, in that table, each row's first score is for `slot`.
     /// One past the last slot gives the rows' own values.
     pub fn positions(&self, slot: usize) -> impl Iterator<Item = usize> + Clone {
         let size = self.used.len();

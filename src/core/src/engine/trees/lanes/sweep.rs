@@ -20,8 +20,7 @@ impl Lanes {
         table: &mut Vec<i64>,
         progress: &Progress,
     ) -> Result<()> {
-        table.clear();
-        table.resize(forest.scores() * self.score_stride(), 0);
+        self.clear(table, forest.scores());
         let mut sweep = Sweep {
             lanes: self,
             block,
@@ -39,25 +38,8 @@ impl Lanes {
                 Ok(())
             },
         )?;
-        for sums in table.chunks_mut(self.width + 1) {
-            for lane in 1..self.width {
-                sums[lane] = sums[lane].wrapping_add(sums[lane - 1]);
-            }
-        }
+        self.accumulate(table);
         Ok(())
-    }
-
-    /// The lanes at most `threshold` for a group of one column, in two comparisons of eight.
-    #[inline(always)]
-    fn at_most_sorted(&self, vectors: Vectors, row: usize, threshold: f64) -> u64 {
-        let eighth = vectors.at_most_mask(&self.pivots[row], threshold).count_ones() as usize;
-        let rest = vectors.at_most_mask(&self.of_row(0, row)[8 * eighth..][..8], threshold);
-        ((1 << (8 * eighth)) - 1) | (rest << (8 * eighth))
-    }
-
-    #[inline(always)]
-    fn of_row(&self, member: usize, row: usize) -> &[f64] {
-        &self.values[(member * self.used.len() + row) * self.width..][..self.width]
     }
 }
 
@@ -144,14 +126,6 @@ impl Sweep<'_, '_> {
         let missing = &lanes.missing[member * lanes.used.len()..];
         let missing_left = if rule.goes_left(f64::NAN) { u64::MAX } else { 0 };
         match rule {
-            Rule::AtMost(limit) | Rule::NotAbove(limit) if !lanes.pivots.is_empty() => divide(
-                lefts,
-                rights,
-                #[inline(always)]
-                |Bundle { row, .. }| {
-                    lanes.at_most_sorted(vectors, row, limit) | (missing[row] & missing_left)
-                },
-            ),
             Rule::AtMost(limit) | Rule::NotAbove(limit) => divide(
                 lefts,
                 rights,

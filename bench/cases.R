@@ -21,7 +21,7 @@ run_pfi <- function(case, ...) {
     list(case$model, case$X, case$labels %||% case$y, features_groups = case$groups, ...),
     case$arguments
   )
-  function() suppressMessages(do.call(pfi::pfi_importance, arguments))
+  function() suppressMessages(do.call(case$method %||% pfi::pfi_importance, arguments))
 }
 
 # Friedman's first problem. `as` picks the container.
@@ -37,6 +37,9 @@ friedman <- function(rows, columns = 20, as = as.data.frame) {
 }
 
 as_binary <- function(data) replace(data, "y", list(as.double(data$y > 14.4)))
+as_classes <- function(data, count) {
+  replace(data, "y", list(findInterval(data$y, qnorm(seq_len(count - 1) / count, 14.4, 5))))
+}
 joined <- function(data) data.frame(data$X, y = data$y)
 
 real_data <- function(name) {
@@ -108,29 +111,76 @@ fitters <- list(
     model <- glmnet::cv.glmnet(as.matrix(train$X), train$y)
     new_case(model, list(X = as.matrix(test$X), y = test$y), by_predict(), python = "lasso")
   },
+  interactions = function(train, test) new_case(lm(y ~ .^2, joined(train)), test, by_predict()),
+  gam = function(train, test) {
+    terms <- c("te(x1, x2)", "s(x3)", "s(x4)", colnames(train$X)[-(1:4)])
+    new_case(mgcv::gam(reformulate(terms, "y"), data = joined(train)), test, by_predict())
+  },
+  multinom = function(train, test, classes = 3) {
+    labelled <- transform(joined(as_classes(train, classes)), y = factor(y))
+    model <- nnet::multinom(y ~ ., labelled, trace = FALSE, MaxNWts = 1e4)
+    class_case(model, as_classes(test, classes), function(model, X) predict(model, X, "probs"))
+  },
+  coxph = function(train, test) {
+    survival <- function(y) survival::Surv(exp(y / 5), seq_along(y) %% 4 > 0)
+    model <- survival::coxph(y ~ ., data.frame(train$X, y = survival(train$y)))
+    case <- new_case(model, test, by_predict(), labels = survival(test$y))
+    with_loss(case, "c_index", function(y, p) {
+      survival::concordancefit(case$labels, p, std.err = FALSE)$concordance
+    })
+  },
   nnet = function(train, test) {
-    new_case(
-      nnet::nnet(y ~ ., joined(train), size = 8, linout = TRUE, trace = FALSE),
-      test,
-      by_predict()
+    model <- nnet::nnet(
+      y ~ .,
+      joined(train),
+      size = 10,
+      linout = TRUE,
+      trace = FALSE,
+      MaxNWts = 1e4
     )
+    new_case(model, test, by_predict())
   },
-  svm = function(train, test) {
-    model <- e1071::svm(as.matrix(train$X)[1:300, ], train$y[1:300])
-    new_case(model, list(X = as.matrix(test$X), y = test$y), by_predict())
+  earth = function(train, test) {
+    new_case(earth::earth(y ~ ., joined(train), degree = 2), test, by_predict())
   },
-  workflow = function(train, test) {
-    recipe <- recipes::recipe(y ~ ., joined(train)) |>
-      recipes::step_dummy(recipes::all_nominal_predictors()) |>
-      recipes::step_zv(recipes::all_predictors()) |>
-      recipes::step_normalize(recipes::all_predictors())
-    model <- generics::fit(
-      workflows::workflow(recipe, parsnip::boost_tree("regression", trees = 100)),
-      joined(train)
-    )
+  svm = function(train, test, rows = 2500) {
+    model <- e1071::svm(y ~ ., utils::head(joined(train), rows))
+    new_case(model, test, by_predict())
+  },
+  ksvm = function(train, test, rows = 2500) {
+    model <- kernlab::ksvm(y ~ ., utils::head(joined(train), rows))
+    new_case(model, test, function(model, X) as.vector(kernlab::predict(model, X)))
+  },
+  workflow = function(train, test, steps = usual_steps, spec = boosted_spec()) {
+    recipe <- steps(recipes::recipe(y ~ ., joined(train)))
+    model <- generics::fit(workflows::workflow(recipe, spec), joined(train))
     new_case(model, test, function(model, X) predict(model, X)$.pred)
   }
 )
+
+usual_steps <- function(recipe) {
+  recipe |>
+    recipes::step_dummy(recipes::all_nominal_predictors()) |>
+    recipes::step_zv(recipes::all_predictors()) |>
+    recipes::step_normalize(recipes::all_predictors())
+}
+
+boosted_spec <- function() {
+  parsnip::boost_tree("regression", trees = 300, learn_rate = 0.05) |>
+    parsnip::set_engine("xgboost", nthread = 2)
+}
+
+# `predict` gives a column of probabilities for each class.
+class_case <- function(model, test, predict) {
+  own_share <- function(y, p) mean(-log(pmax(p[cbind(seq_along(y), y + 1)], 1e-15)))
+  new_case(model, test, predict, loss = own_share, peers = "hstats", row_loss = "mlogloss")
+}
+
+# A loss without per-row values is beyond hstats, which stacks its permutations.
+with_loss <- function(case, name, loss, ...) {
+  arguments <- list(loss = name, ...)
+  replace(case, c("arguments", "loss", "peers"), list(arguments, loss, c("DALEX", "vip")))
+}
 
 # Functions that make a case: trained on 5,000 rows of Friedman's problem, or on a real data set
 # of which 1,000 rows are then scored.

@@ -2,18 +2,31 @@
 
 # The median seconds of `run()` over as many runs as fit in about `budget` seconds. A slow
 # first run stands alone; a quick one is only a warm-up.
-seconds <- function(run, budget = 1.5) {
+seconds <- function(run, budget = 1.5, collect = TRUE) {
   once <- function() {
     started <- Sys.time()
     suppressMessages(suppressWarnings(run()))
     as.double(Sys.time() - started, units = "secs")
   }
-  gc()
+  if (collect) {
+    gc()
+  }
   first <- once()
   if (first > 2 * budget) {
     return(first)
   }
   median(replicate(max(2, min(25, budget %/% first)), once()))
+}
+
+# The median seconds of each of `runs`, which take turns so that the machine's moods hit all alike.
+# A run with a `scale` attribute stands for a job that many times as long.
+race <- function(runs, turns = 3) {
+  for (run in runs[vapply(runs, function(run) is.null(attr(run, "scale")), TRUE)]) {
+    suppressMessages(suppressWarnings(run()))
+  }
+  timed <- function(run) seconds(run, 0.2, collect = FALSE) * (attr(run, "scale") %||% 1)
+  gc()
+  apply(replicate(turns, rbind(vapply(runs, timed, 1))), 2, median)
 }
 
 resident_mb <- function(field = "VmRSS") {

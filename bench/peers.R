@@ -1,4 +1,5 @@
 # The R peers, each given all rows, a hand-written predict function and the case's loss.
+# They score `case$features`, or else all.
 
 peers <- list(
   hstats = function(case, count) {
@@ -6,6 +7,7 @@ peers <- list(
       case$model,
       case$X,
       case$y,
+      v = case$features,
       pred_fun = case$predict,
       m_rep = count,
       loss = case$row_loss %||% function(y, p) rep(case$loss(y, p), NROW(p)),
@@ -28,13 +30,14 @@ peers <- list(
       loss_function = case$loss,
       B = count,
       N = NULL,
+      variables = case$features,
       variable_groups = case$groups
     )
   },
   vip = function(case, count) {
     vip::vi_permute(
       case$model,
-      colnames(case$X),
+      case$features %||% colnames(case$X),
       train = case$X,
       target = case$y,
       nsim = count,
@@ -56,7 +59,7 @@ peers <- list(
       case$loss,
       "difference",
       n.repetitions = count,
-      features = case$groups
+      features = case$groups %||% case$features
     )
   },
   xplainfi = function(case, count) {
@@ -69,6 +72,7 @@ peers <- list(
       mlr3::msr("regr.mse"),
       split,
       n_repeats = count,
+      features = case$features,
       groups = case$groups
     )$compute()
   }
@@ -103,42 +107,54 @@ able_peers <- function(case) {
   setdiff(names, if (!is.null(case$groups)) c("vip", "hstats"))
 }
 
-# Seconds for 50 permutations. All peers are screened with 5, and those that could be the
-# fastest are then timed in full; the others' times are extrapolated.
-time_peers <- function(case) {
-  timed <- function(name, count, ...) seconds(function() peers[[name]](case, count), ...)
-  estimates <- vapply(able_peers(case), function(name) 10 * timed(name, 5, 0.1), numeric(1))
-  best <- min(estimates)
-  is_full <- estimates <=
-    best *
-      (if (best < 1) {
-        8
-      } else if (best < 10) {
-        1.5
-      } else {
-        1
-      }) &
-    best < 150
-  estimates[is_full] <- vapply(names(which(is_full)), timed, numeric(1), 50)
-  cells <- setNames(paste0(ifelse(is_full, "", "~"), milliseconds(estimates)), names(estimates))
-  fastest <- which.min(estimates)
-  list(
-    best = estimates[[fastest]],
-    name = names(fastest),
-    run = function() peers[[names(fastest)]](case, 50),
-    label = paste(names(fastest), cells[fastest]),
-    cells = setNames(
-      replace(cells[names(peers)], !names(peers) %in% names(cells), ""),
-      names(peers)
-    )
-  )
+# A peer's run with 50 permutations. If a feature takes so many `seconds` that all would be slow, it
+# scores about a second's worth, and is scaled up.
+peer_run <- function(name, case, seconds) {
+  all <- ncol(case$X)
+  count <- if (is.null(case$groups)) min(all, ceiling(1 / seconds)) else all
+  if (count < all) {
+    case$features <- colnames(case$X)[round(seq(1, all, length.out = count))]
+  }
+  # DALEX also scores the untouched data, and all features shuffled, for each permutation.
+  extra <- if (name == "DALEX") 2 else 0
+  structure(function() peers[[name]](case, 50), scale = (all + extra) / (count + extra))
 }
 
-# What predicting every permuted row costs, on input that is ready-made.
+# What predicting every permuted row costs, on ready-made input of the best of three sizes.
 predict_only <- function(case) {
-  stacked <- case$X[rep(seq_len(nrow(case$X)), 50), , drop = FALSE]
-  rownames(stacked) <- NULL
-  ncol(case$X) * seconds(function() case$predict(case$model, stacked))
+  pairs <- 50 * nrow(case$X) * if (is.null(case$groups)) ncol(case$X) else length(case$groups)
+  runs <- lapply(unique(pmin(c(2000, 10000, 50000), pairs)), function(size) {
+    rows <- case$X[rep_len(seq_len(nrow(case$X)), size), , drop = FALSE]
+    rownames(rows) <- NULL
+    structure(function() case$predict(case$model, rows), scale = pairs / size)
+  })
+  times <- race(runs, 1)
+  list(run = runs[[which.min(times)]], seconds = min(times))
+}
+
+# Seconds for `own`, for predict-only and for the fastest peer, which one turn of each picks.
+# PFI_PEERS=false leaves the peers out.
+compare <- function(case, own = run_pfi(case)) {
+  alone <- predict_only(case)
+  runs <- list(pfi = own, alone = alone$run)
+  names <- if (Sys.getenv("PFI_PEERS") != "false") able_peers(case)
+  all <- sapply(names, peer_run, case, alone$seconds / ncol(case$X), simplify = FALSE)
+  if (length(all) > 0) {
+    names <- names[which.min(race(all, 1))]
+    runs$peer <- all[[names]]
+  }
+  times <- race(runs)
+  is_scaled <- isTRUE(attr(runs$peer, "scale") > 1)
+  list(
+    seconds = times,
+    peer = runs$peer,
+    cells = c(
+      pfi = milliseconds(times[["pfi"]]),
+      "Against predict-only" = times(times[["alone"]] / times[["pfi"]]),
+      "Fastest R peer" = paste0(names, if (is_scaled) " ~" else " ", milliseconds(times["peer"])),
+      "Against it" = times(unname(times["peer"]) / times[["pfi"]])
+    )
+  )
 }
 
 # Seconds for the named Python tools on models of like size.

@@ -4,48 +4,17 @@ set.seed(1)
 train <- friedman(1000, 10)
 test <- friedman(1000, 10)
 data <- joined(train)
-binary <- as_binary(test)
-labelled <- transform(joined(as_binary(train)), y = factor(y))
 small <- function(name, ...) function() fitters[[name]](train, test, ...)
 plain <- function(model, predict = by_predict()) function() new_case(model, test, predict)
 
-# A loss without per-row values is beyond hstats, which stacks its permutations.
-with_loss <- function(case, name, loss, ...) {
-  replace(
-    case,
-    c("arguments", "loss", "peers"),
-    list(list(loss = name, ...), loss, c("DALEX", "vip"))
-  )
-}
-
-cox_case <- function() {
-  model <- survival::coxph(survival::Surv(exp(y / 5)) ~ ., data)
-  case <- new_case(model, test, by_predict(), labels = survival::Surv(exp(test$y / 5)))
-  with_loss(case, "c_index", function(y, p) {
-    survival::concordancefit(case$labels, p, std.err = FALSE)$concordance
-  })
-}
-
 models <- c(
-  sapply(c("lm", "glm", "glmnet", "nnet", "svm", "workflow"), small),
+  sapply(c("lm", "glm", "glmnet", "multinom", "coxph", "nnet", "svm", "ksvm"), small),
   sapply(c("ranger", "randomForest", "gbm", "xgboost", "lightgbm"), small, rounds = 30),
   mgcv = plain(mgcv::gam(
     y ~ s(x1) + s(x2) + s(x3) + x4 + x5 + x6 + x7 + x8 + x9 + x10,
     data = data
   )),
-  multinom = function() {
-    new_case(
-      nnet::multinom(y ~ ., labelled, trace = FALSE),
-      binary,
-      by_predict("probs"),
-      row_loss = log_error
-    )
-  },
-  ksvm = plain(kernlab::ksvm(y ~ ., data[1:300, ]), function(model, X) {
-    as.vector(kernlab::predict(model, X))
-  }),
   rpart = plain(rpart::rpart(y ~ ., data)),
-  coxph = cox_case,
   parsnip = plain(generics::fit(parsnip::linear_reg(), y ~ ., data), function(model, X) {
     predict(model, X)$.pred
   }),
@@ -91,8 +60,13 @@ losses <- c(
   auc = function() {
     with_loss(small("glm")(), "auc", function(y, p) mean(rank(p)[y == 1]), engine = "predict")
   },
-  "yardstick `huber_loss`" = function() {
-    with_loss(small("lm")(), yardstick::huber_loss, yardstick::huber_loss_vec, engine = "predict")
+  "yardstick `huber_loss_pseudo`" = function() {
+    with_loss(
+      small("lm")(),
+      yardstick::huber_loss_pseudo,
+      yardstick::huber_loss_pseudo_vec,
+      engine = "predict"
+    )
   },
   "written in R" = function() {
     with_loss(
@@ -104,12 +78,10 @@ losses <- c(
   }
 )
 
-compare <- function(make) {
+against_peers <- function(make) {
   case <- make()
-  own <- seconds(run_pfi(case))
-  others <- time_peers(replace(case, "peers", list(case$peers %||% c("hstats", "DALEX", "vip"))))
-  c(pfi = milliseconds(own), "Fastest R peer" = others$label, "Speed-up" = times(others$best / own))
+  compare(replace(case, "peers", list(case$peers %||% c("hstats", "DALEX"))))$cells
 }
 
-report("Adapters, in ms", models, compare)
-report("Losses through predict(), in ms", losses, compare)
+report("Adapters, in ms", models, against_peers)
+report("Losses through predict(), in ms", losses, against_peers)

@@ -15,23 +15,14 @@ cases <- list(
   "ranger, credit_data" = on_real("ranger", "credit_data", rounds = 20),
   "`glm`, attrition" = on_real("glm", "attrition"),
   "ranger, attrition" = on_real("ranger", "attrition", rounds = 20),
+  "`lm(y ~ .^2)`, 2,000 x 20" = on_friedman("interactions"),
+  "`earth`, 2,000 x 20" = on_friedman("earth"),
   "`nnet`, 2,000 x 20" = on_friedman("nnet"),
-  "`svm`, 2,000 x 20" = on_friedman("svm")
+  "`svm`, 2,000 x 20" = function() fitters$svm(friedman(100), friedman(2000))
 )
 
 report("Through predict(), in ms", cases, function(make) {
   case <- make()
   run <- run_pfi(case, engine = "predict")
-  own <- seconds(run, 4)
-  others <- time_peers(case)
-  c(
-    pfi = milliseconds(own),
-    "Predict only" = milliseconds(predict_only(case)),
-    others$cells,
-    "Speed-up" = times(others$best / own),
-    "Peak MB: pfi, fastest peer" = toString(round(c(
-      peak_mb(run),
-      peak_mb(function() suppressWarnings(others$run()))
-    )))
-  )
+  c(compare(case, run)$cells, "Peak MB" = round(peak_mb(run)))
 })

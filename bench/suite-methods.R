@@ -38,6 +38,16 @@ cases <- list(
       seconds(function() grow(data, 200), 6)
     c(seconds(function() importance(MDA(forest), data$X, data$y)), "added to ranger's fit" = added)
   },
+  "MDA, against fru" = function() {
+    data <- friedman(5000)
+    forest <- grow(data, 200)
+    own <- function(...) function() fru::fru(data$X, data$y, 200, threads = 2, ...)
+    times <- race(
+      list(function() importance(MDA(forest), data$X, data$y), own(importance = TRUE), own()),
+      5
+    )
+    c(times[1], "added to fru's fit" = times[2] - times[3])
+  },
   "Sobol-MDA, 3,000 x 5, 300 trees" = function() {
     data <- friedman(3000, 5)
     forest <- grow(data, 300)
@@ -68,6 +78,10 @@ cases <- list(
     c(seconds(function() cluster_features(X)), "`cor()`" = seconds(function() cor(X)))
   }
 )
+
+if (!requireNamespace("fru", quietly = TRUE)) {
+  cases[["MDA, against fru"]] <- NULL
+}
 
 report("Other methods, in ms", cases, function(measure) {
   measured <- measure()

@@ -1,19 +1,13 @@
 # Workers, memory and growth.
 
-report("Two mirai daemons, in ms", sapply(c("nnet", "svm"), on_friedman), function(make) {
-  case <- make()
-  serial <- seconds(run_pfi(case), 4)
-  others <- time_peers(replace(case, "peers", list(c("hstats", "DALEX"))))
+report("Two mirai daemons, in ms", list(nnet = on_friedman("nnet")), function(make) {
+  run <- run_pfi(make(), engine = "predict")
+  serial <- seconds(run, 4)
   mirai::daemons(2)
   on.exit(mirai::daemons(0))
-  run_pfi(case, n_permutations = 1)()
-  spread <- seconds(run_pfi(case), 4)
-  c(
-    pfi = milliseconds(spread),
-    "Against one process" = times(serial / spread),
-    "Fastest R peer" = others$label,
-    "Against it" = times(others$best / spread)
-  )
+  run()
+  spread <- seconds(run, 4)
+  c(pfi = milliseconds(spread), "Against one process" = times(serial / spread))
 })
 
 large <- list(
@@ -55,9 +49,7 @@ report("Large jobs", large, function(make) {
     },
     list(case)
   )
-  alone <- if (isTRUE(case$has_slice)) {
-    predict_only(replace(case, "X", list(case$X[1:4000, ]))) * 250
-  }
+  alone <- if (isTRUE(case$has_slice)) predict_only(case)$seconds
   c(
     Seconds = signif(measured[1], 3),
     "Extra peak MB" = round(measured[2]),

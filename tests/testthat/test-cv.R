@@ -54,10 +54,10 @@ test_that("drawn folds are seeded, stratified, and keep groups whole", {
 test_that("rsample's splits are used as they are", {
   needs("rsample")
   splits <- withr::with_seed(1, rsample::vfold_cv(data, 3, repeats = 2))
-  result <- importance_cv(PFI(linear_learner), data, "y", splits)
+  result <- importance_cv(PFI(linear_learner, random_state = 1), data, "y", splits)
   folds <- cv_folds(result)
   # Scoring each row twice does not double the rows.
-  once <- importance_cv(PFI(linear_learner), data, "y", 3)
+  once <- importance_cv(PFI(linear_learner, random_state = 1), data, "y", 3)
   expect_equal(result$std_error[1], once$std_error[1], tolerance = 0.1)
   expect_identical(lapply(folds, `[[`, "test"), lapply(splits$splits, rsample::complement))
   expect_error(

@@ -19,7 +19,7 @@ use proptest::prelude::*;
 
 const COLUMNS: usize = 4;
 /// The last column holds categories.
-const GROUPS: [&[usize]; 5] = [&[0], &[1], &[3], &[2, 0], &[1, 3]];
+const GROUPS: [&[usize]; 6] = [&[0], &[1], &[0], &[3], &[2, 0], &[1, 3]];
 
 #[derive(Clone, Debug)]
 enum Node {
@@ -40,7 +40,7 @@ impl Node {
             Self::Split { column, threshold, listed, missing_goes_left, children } => {
                 let goes_left = match row[*column] {
                     value if value.is_nan() => *missing_goes_left,
-                    code if *column == COLUMNS - 1 => listed >> code as u8 & 1 == 1,
+                    code if *column == COLUMNS - 1 => code >= 0.0 && listed >> code as u8 & 1 == 1,
                     value => value <= *threshold,
                 };
                 children[usize::from(!goes_left)].walk(row)
@@ -91,8 +91,31 @@ fn tree() -> impl Strategy<Value = Node> {
     })
 }
 
+/// A forest of small trees, or one that a full tree makes deep. They take different sweeps.
+fn forest() -> impl Strategy<Value = Vec<Node>> {
+    fn full(depth: u32, seed: u64) -> Node {
+        let next = |step: u64| (seed ^ step).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(23);
+        if depth == 0 {
+            return Node::Leaf((next(0) % 100) as f64 / 25.0);
+        }
+        Node::Split {
+            column: next(1) as usize % COLUMNS,
+            threshold: (next(2) % 8) as f64,
+            listed: next(3) as u8,
+            missing_goes_left: next(4) % 2 == 0,
+            children: [full(depth - 1, next(5)), full(depth - 1, next(6))].into(),
+        }
+    }
+    (prop::collection::vec(tree(), 1..6), prop::option::of(any::<u64>())).prop_map(
+        |(mut trees, seed)| {
+            trees.extend(seed.map(|seed| full(10, seed)));
+            trees
+        },
+    )
+}
+
 fn rows() -> impl Strategy<Value = Vec<[f64; COLUMNS]>> {
-    let value = || prop_oneof![6 => grid(), 3 => 0.0..8.0, 1 => Just(f64::NAN)];
+    let value = || prop_oneof![6 => grid(), 3 => 0.0..8.0, 1 => Just(f64::NAN), 1 => Just(f64::NEG_INFINITY)];
     prop::collection::vec([value(), value(), value(), value()], 2..90)
 }
 
@@ -107,7 +130,7 @@ fn sweep(
     threads: usize,
     memory: usize,
 ) -> Vec<Estimate> {
-    let source = Source { columns: COLUMNS, scores: 1, nodes: 1 << 9, shares_nodes: false };
+    let source = Source { columns: COLUMNS, scores: 1, nodes: 1 << 11, shares_nodes: false };
     let built = trees.iter().map(|tree| source.build(1, |path| Some(tree.describe(path))).unwrap());
     let forest = Forest::new(built.collect(), vec![0.0], 1.0, Link::Identity).unwrap();
     let columns: Vec<Vec<f64>> =
@@ -154,7 +177,7 @@ proptest! {
 
     #[test]
     fn the_sweep_equals_a_plain_walk(
-        trees in prop::collection::vec(tree(), 1..6), rows in rows(), memory in prop_oneof![Just(1 << 12), Just(1 << 26)]
+        trees in forest(), rows in rows(), memory in prop_oneof![Just(1 << 12), Just(1 << 26)]
     ) {
         let count = rows.len();
         let shifts: Vec<i32> = (0..count * count).map(|index| ((index / count + index) % count) as i32 + 1).collect();
@@ -170,7 +193,7 @@ proptest! {
     }
 
     #[test]
-    fn threads_change_no_bit(trees in prop::collection::vec(tree(), 1..6), rows in rows(), seed in any::<u64>()) {
+    fn threads_change_no_bit(trees in forest(), rows in rows(), seed in any::<u64>()) {
         let run = |threads| sweep(&trees, &rows, Schedule::Random { seed, count: 70 }, threads, 1 << 14);
         prop_assert_eq!(run(1), run(3));
     }

@@ -3,11 +3,13 @@
 //! [`block`] routes the untouched rows. From each first split on the group, a sweep then
 //! follows the rows at splits on other columns and goes both ways at splits on the group.
 //! [`curves`] and [`lanes`] are its two ways of tracking which donors go where. In deep trees,
-//! [`masks`] fills the lanes of all single columns at once.
+//! [`masks`] fills the lanes of all single columns at once. In small ones, [`leaf_sets`] serves
+//! groups without a sweep.
 
 mod block;
 mod curves;
 mod lanes;
+mod leaf_sets;
 mod masks;
 mod pass;
 mod plan;
@@ -22,7 +24,7 @@ use crate::pairs::even_runs;
 use crate::runtime::{Progress, Runtime};
 use crate::tally::Tally;
 use block::{Block, Map};
-use plan::Plan;
+use plan::{Plan, Sweep};
 use rayon::prelude::*;
 use std::ops::Range;
 use std::sync::Mutex;
@@ -103,7 +105,7 @@ impl<'a> Trees<'a> {
             columns: &self.inputs.columns,
             is_used: &self.plan.is_used,
             groups_of_column: &self.plan.groups_of_column,
-            keeps_leaves: self.plan.by_masks.contains(&true),
+            keeps_leaves: self.plan.uses_masks,
         };
         wave.par_iter()
             .map(|rows| Block::new(map, rows.clone(), groups.clone(), progress))
@@ -145,13 +147,14 @@ impl Engine for Trees<'_> {
     }
 
     fn footprint(&self) -> Footprint {
-        Footprint { bytes_per_pair: 0, bytes_per_row: self.plan.bytes_per_row, own_share: 0.3 }
+        let Plan { bytes_per_pair, bytes_per_row, .. } = self.plan;
+        Footprint { bytes_per_pair, bytes_per_row, own_share: 0.3 }
     }
 
     fn donor_keys(&self, group: usize) -> Result<Vec<u32>> {
         let definition = &self.inputs.groups[group];
-        Ok(match &self.plan.cuts[group] {
-            Some(cuts) if definition.is_swap() => self.cells(cuts),
+        Ok(match &self.plan.sweeps[group] {
+            Sweep::Curves(cuts) if definition.is_swap() => self.cells(cuts),
             _ => self.inputs.donor_keys(definition),
         })
     }

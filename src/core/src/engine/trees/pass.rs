@@ -4,6 +4,8 @@ use super::Trees;
 use super::block::Block;
 use super::curves::{self, Cuts};
 use super::lanes::{Donations, Lanes, MOST_LANES};
+use super::leaf_sets::{self, SmallTree};
+use super::plan::Sweep;
 use crate::Result;
 use crate::engine::receipts::Receipts;
 use crate::pairs::even_runs;
@@ -11,31 +13,57 @@ use crate::runtime::Progress;
 use crate::tally::Tally;
 use rayon::prelude::*;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 /// One group's means of sweeping, for all blocks of a pass.
 enum Method<'m> {
+    Unread,
     /// With each row's cell, for a swap.
     Curves(&'m Cuts, Vec<u32>),
     /// With each column's place in the group.
     Lanes(Donations<'m>, Vec<usize>),
+    Masks(Donations<'m>),
+    /// What [`leaf_sets::sums`] gave.
+    Summed(Vec<i64>),
 }
 
 impl Trees<'_> {
-    fn method<'m>(&'m self, group: usize, receipts: &'m Receipts<'m>) -> Option<Method<'m>> {
-        if let Some(cuts) = &self.plan.cuts[group] {
-            let cells = if receipts.group.is_swap() { self.cells(cuts) } else { Vec::new() };
-            return Some(Method::Curves(cuts, cells));
-        }
-        receipts.group.members.first()?;
-        let donations = Donations::new(&self.inputs, receipts);
-        Some(Method::Lanes(donations, self.inputs.member_of_column(group)))
+    fn method<'m>(
+        &'m self,
+        group: usize,
+        receipts: &'m Receipts<'m>,
+        small: &OnceLock<Vec<SmallTree<'m>>>,
+        progress: &Progress,
+    ) -> Result<Method<'m>> {
+        let donations = || Donations::new(&self.inputs, receipts);
+        Ok(match &self.plan.sweeps[group] {
+            Sweep::Unread => Method::Unread,
+            Sweep::Curves(cuts) if receipts.group.is_swap() => {
+                Method::Curves(cuts, self.cells(cuts))
+            }
+            Sweep::Curves(cuts) => Method::Curves(cuts, Vec::new()),
+            Sweep::Lanes => Method::Lanes(donations(), self.inputs.member_of_column(group)),
+            Sweep::Masks => Method::Masks(donations()),
+            Sweep::LeafSets => {
+                let small =
+                    small.get_or_init(|| self.forest.trees.iter().map(SmallTree::new).collect());
+                Method::Summed(leaf_sets::sums(
+                    small,
+                    self.forest.scores(),
+                    &self.inputs,
+                    group,
+                    &receipts.pairs,
+                    progress,
+                )?)
+            }
+        })
     }
 
     pub(super) fn cells(&self, cuts: &Cuts) -> Vec<u32> {
         self.inputs.read(cuts.column).iter().map(|&value| cuts.cell(value) as u32).collect()
     }
 
-    /// Sweeps several blocks at once, but adds them to the tally in order.
+    /// Adds `blocks` to a group's tally, unless masks serve it. `together` are swept at once.
     fn run_group(
         &self,
         tally: &mut Tally,
@@ -44,37 +72,50 @@ impl Trees<'_> {
         together: usize,
         progress: &Progress,
     ) -> Result<()> {
-        let (group, pairs) = (tally.group, &receipts.pairs);
-        let most_slots =
-            if matches!(method, Method::Lanes(..)) { MOST_LANES - 1 } else { usize::MAX };
-        let tasks: Vec<_> = blocks
-            .iter()
-            .flat_map(|block| even_runs(pairs.slots(), most_slots).map(move |slots| (block, slots)))
-            .collect();
-        for tasks in tasks.chunks(together) {
-            let swept = tasks
-                .par_iter()
-                .map(|(block, slots)| self.sweep(group, method, block, slots.clone(), progress));
-            for ((block, slots), (table, lanes)) in
-                tasks.iter().zip(swept.collect::<Result<Vec<_>>>()?)
-            {
-                match (method, lanes) {
-                    (Method::Curves(cuts, cells), _) => {
-                        self.add_curves(tally, block, (cuts, cells), receipts, &table, progress)?
-                    }
-                    (_, lanes) => self.add_lanes(
-                        tally,
-                        block,
-                        &lanes.expect("a lane sweep has lanes"),
-                        slots.clone(),
-                        &table,
-                    )?,
-                }
-                self.spare_tables.lock().expect("no thread panicked").push(table);
-                self.advance(tally, block, slots.len(), progress)?;
+        let (group, slots, forest) = (tally.group, tally.pairs.slots(), &self.forest);
+        let spare = || self.spare_tables.lock().expect("no thread panicked");
+        match method {
+            Method::Unread => {
+                let rows: usize = blocks.iter().map(|block| block.rows.len()).sum();
+                progress.advance(tally.share * rows as f64 / self.inputs.rows as f64)
+            }
+            Method::Masks(_) => Ok(()),
+            Method::Summed(sums) => blocks.iter().try_for_each(|block| {
+                self.add_sums(tally, block, sums)?;
+                self.advance(tally, block, slots, progress)
+            }),
+            Method::Curves(cuts, cells) => in_order(
+                blocks,
+                together,
+                |block| {
+                    let mut table = spare().pop().unwrap_or_default();
+                    curves::sweep(forest, block, group, cuts, &mut table, progress).map(|()| table)
+                },
+                |block, table| {
+                    self.add_curves(tally, block, (cuts, cells), receipts, &table, progress)?;
+                    spare().push(table);
+                    self.advance(tally, block, slots, progress)
+                },
+            ),
+            Method::Lanes(donations, members) => {
+                let runs = |block| even_runs(slots, MOST_LANES - 1).map(move |run| (block, run));
+                in_order(
+                    &blocks.iter().flat_map(runs).collect::<Vec<_>>(),
+                    together,
+                    |(block, run)| {
+                        let mut table = spare().pop().unwrap_or_default();
+                        let lanes = Lanes::new(donations, run.clone(), block.rows.clone());
+                        lanes.sweep(forest, block, group, members, &mut table, progress)?;
+                        Ok((lanes, table))
+                    },
+                    |(block, run), (lanes, table)| {
+                        self.add_lanes(tally, block, &lanes, run.clone(), &table)?;
+                        spare().push(table);
+                        self.advance(tally, block, run.len(), progress)
+                    },
+                )
             }
         }
-        Ok(())
     }
 
     /// Records that a block was swept for so many `slots`.
@@ -90,28 +131,19 @@ impl Trees<'_> {
         progress.advance(tally.share * (block.rows.len() * slots) as f64 / pairs as f64)
     }
 
-    fn sweep(
-        &self,
-        group: usize,
-        method: &Method,
-        block: &Block,
-        slots: Range<usize>,
-        progress: &Progress,
-    ) -> Result<(Vec<i64>, Option<Lanes>)> {
-        let mut table =
-            self.spare_tables.lock().expect("no thread panicked").pop().unwrap_or_default();
-        let lanes = match method {
-            Method::Curves(cuts, _) => {
-                curves::sweep(&self.forest, block, group, cuts, &mut table, progress).map(|()| None)
-            }
-            Method::Lanes(donations, members) => {
-                let lanes = Lanes::new(donations, slots, block.rows.clone());
-                lanes
-                    .sweep(&self.forest, block, group, members, &mut table, progress)
-                    .map(|()| Some(lanes))
-            }
-        };
-        Ok((table, lanes?))
+    fn add_sums(&self, tally: &mut Tally, block: &Block, sums: &[i64]) -> Result<()> {
+        let (slots, scores, mut predictions) =
+            (tally.pairs.slots(), self.forest.scores(), Vec::new());
+        let sums = &sums[block.rows.start * scores * (slots + 1)..];
+        for slot in 0..slots {
+            let changes = |score: usize| {
+                let by_row = sums.chunks(slots + 1).skip(score).step_by(scores);
+                by_row.map(|sums| sums[slot].wrapping_sub(sums[slots]))
+            };
+            self.predictions(block, changes, &mut predictions);
+            tally.add(slot, block.rows.clone(), &predictions)?;
+        }
+        Ok(())
     }
 
     fn add_curves(
@@ -191,8 +223,10 @@ impl Trees<'_> {
         let groups = first.group..last.group + 1;
         let receipts: Vec<_> =
             tallies.iter_mut().map(|tally| Receipts::new(&self.inputs, tally)).collect();
-        let method = |(tally, receipts): (&Tally, _)| self.method(tally.group, receipts);
-        let methods: Vec<_> = tallies.par_iter().zip(&receipts).map(method).collect();
+        let small = OnceLock::new();
+        let method =
+            |(tally, receipts): (&Tally, _)| self.method(tally.group, receipts, &small, progress);
+        let methods = tallies.par_iter().zip(&receipts).map(method).collect::<Result<Vec<_>>>()?;
         // With few groups, threads would idle unless each group's blocks run together.
         let together = (4 * rayon::current_num_threads())
             .div_ceil(tallies.len())
@@ -206,22 +240,14 @@ impl Trees<'_> {
                     &routed
                 }
             };
-            let share = wave.iter().map(Range::len).sum::<usize>() as f64 / self.inputs.rows as f64;
-            let work = tallies.par_iter_mut().zip(&methods).zip(&receipts).with_max_len(1);
-            work.map(|((tally, method), receipts)| match method {
-                Some(_) if self.plan.by_masks[tally.group] => Ok(()),
-                Some(method) => {
-                    self.run_group(tally, (method, receipts), blocks, together, progress)
-                }
-                None => progress.advance(tally.share * share),
-            })
-            .reduce(|| Ok(()), Result::and)?;
+            let work =
+                tallies.par_iter_mut().zip(methods.par_iter().zip(&receipts)).with_max_len(1);
+            work.map(|(tally, means)| self.run_group(tally, means, blocks, together, progress))
+                .reduce(|| Ok(()), Result::and)?;
 
             let masked =
                 tallies.iter_mut().zip(&methods).filter_map(|(tally, method)| match method {
-                    Some(Method::Lanes(donations, _)) if self.plan.by_masks[tally.group] => {
-                        Some((tally, donations))
-                    }
+                    Method::Masks(donations) => Some((tally, donations)),
                     _ => None,
                 });
             let mut masked: Vec<_> = masked.collect();
@@ -233,4 +259,17 @@ impl Trees<'_> {
         }
         Ok(())
     }
+}
+
+/// Sweeps several `tasks` at once, but adds them in order.
+fn in_order<T: Sync, S: Send>(
+    tasks: &[T],
+    together: usize,
+    sweep: impl Fn(&T) -> Result<S> + Sync,
+    mut add: impl FnMut(&T, S) -> Result<()>,
+) -> Result<()> {
+    tasks.chunks(together).try_for_each(|tasks| {
+        let swept = tasks.par_iter().map(&sweep).collect::<Result<Vec<_>>>()?;
+        tasks.iter().zip(swept).try_for_each(|(task, swept)| add(task, swept))
+    })
 }

@@ -5,8 +5,8 @@
 use super::block::{MOST_DEPTH, Reached};
 use super::curves::Cuts;
 use super::lanes::MOST_LANES;
-use super::masks;
-use crate::engine::native::{Group, Inputs};
+use super::{leaf_sets, masks};
+use crate::engine::native::{Group, Inputs, Member};
 use crate::forest::{Forest, Rule};
 use rayon::prelude::*;
 
@@ -19,21 +19,33 @@ const CELLS_PER_SWEEP: usize = 512;
 const DEEP_NODES: usize = 256;
 /// Each column's prefixes take 37 kB.
 const MOST_PREFIXES: usize = 256;
+/// With up to this many distinct values in a group, a row has few lanes.
+const FEW_VALUES: u32 = 12;
+
+/// How a group is swept.
+pub enum Sweep {
+    Unread,
+    Curves(Cuts),
+    Lanes,
+    Masks,
+    LeafSets,
+}
 
 pub struct Plan {
     pub is_used: Vec<bool>,
-    /// Without the groups that masks serve, which need no starts.
+    /// Only the groups whose sweeps start below the roots.
     pub groups_of_column: Vec<Vec<usize>>,
-    /// By group: set where curves apply.
-    pub cuts: Vec<Option<Cuts>>,
-    pub by_masks: Vec<bool>,
+    /// By group.
+    pub sweeps: Vec<Sweep>,
+    pub uses_masks: bool,
     /// The most groups in one sweep of masks.
     pub masked_groups: usize,
     /// By column.
     pub has_prefixes: Vec<bool>,
     pub block_rows: usize,
     pub wave_blocks: usize,
-    /// What a group keeps for each row during a pass.
+    /// What a group keeps during a pass.
+    pub bytes_per_pair: usize,
     pub bytes_per_row: usize,
 }
 
@@ -93,45 +105,54 @@ fn usages(forest: &Forest, columns: usize, limit: usize) -> Vec<Usage> {
 
 impl Plan {
     pub fn new(forest: &Forest, inputs: &mut Inputs, slots: Option<usize>, memory: usize) -> Self {
-        let sweeps = slots.unwrap_or(inputs.rows).div_ceil(MOST_LANES - 1);
+        let runs = slots.unwrap_or(inputs.rows).div_ceil(MOST_LANES - 1);
         let nodes: usize = forest.trees.iter().map(|tree| tree.size()).sum();
         let takes_masks =
             forest.trees.iter().all(|tree| tree.depth < MOST_DEPTH && !tree.shares_nodes);
-        let prefers_masks = takes_masks && sweeps <= 2 && nodes >= DEEP_NODES * forest.trees.len();
-        let limit = if prefers_masks { 0 } else { CELLS_PER_SWEEP * sweeps };
+        let prefers_masks = takes_masks && runs <= 2 && nodes >= DEEP_NODES * forest.trees.len();
+        let limit = if prefers_masks { 0 } else { CELLS_PER_SWEEP * runs };
         let usages = usages(forest, inputs.columns.len(), limit);
         let is_used: Vec<bool> = usages.iter().map(|usage| usage.splits > 0).collect();
         inputs.retain_members(|column| is_used[column]);
         let inputs = &*inputs;
 
-        let numeric = |group: &Group| match group.members[..] {
-            [only] if !usages[only.column].has_categories => Some(only.column),
-            _ => None,
+        let is_small = leaf_sets::apply_to(forest);
+        let sweep = |group: &Group| match group.members[..] {
+            [] => Sweep::Unread,
+            [Member { column, .. }] if !usages[column].has_categories => {
+                let cuts = (!prefers_masks)
+                    .then(|| cuts(inputs, group, column, &usages[column].thresholds, limit));
+                cuts.flatten()
+                    .map_or(if takes_masks { Sweep::Masks } else { Sweep::Lanes }, Sweep::Curves)
+            }
+            _ if is_small && group.is_swap() && inputs.donor_keys(group).contains(&FEW_VALUES) => {
+                Sweep::LeafSets
+            }
+            _ => Sweep::Lanes,
         };
-        let cuts = inputs.groups.par_iter().map(|group| {
-            let column = numeric(group).filter(|_| !prefers_masks)?;
-            cuts(inputs, group, column, &usages[column].thresholds, limit)
-        });
-        let cuts: Vec<_> = cuts.collect();
-        // A walk gives each column to one group.
-        let mut is_free = vec![takes_masks; usages.len()];
-        let by_masks = inputs.groups.iter().zip(&cuts).map(|(group, cuts)| {
-            cuts.is_none()
-                && numeric(group).is_some_and(|column| std::mem::take(&mut is_free[column]))
-        });
-        let by_masks: Vec<bool> = by_masks.collect();
+        let mut sweeps: Vec<Sweep> = inputs.groups.par_iter().map(sweep).collect();
         let mut groups_of_column = inputs.groups_of_column();
-        groups_of_column.iter_mut().for_each(|groups| groups.retain(|&group| !by_masks[group]));
+        for groups in &mut groups_of_column {
+            // A walk gives each column to one group.
+            let masked = groups.iter().filter(|&&group| matches!(sweeps[group], Sweep::Masks));
+            masked
+                .skip(1)
+                .collect::<Vec<_>>()
+                .into_iter()
+                .for_each(|&group| sweeps[group] = Sweep::Lanes);
+            groups.retain(|&group| matches!(sweeps[group], Sweep::Curves(_) | Sweep::Lanes));
+        }
         let mut plan = Self {
             has_prefixes: most_split(&usages),
-            cuts,
-            by_masks,
+            uses_masks: sweeps.iter().any(|sweep| matches!(sweep, Sweep::Masks)),
+            sweeps,
             is_used,
             groups_of_column,
             masked_groups: 0,
             block_rows: 0,
             wave_blocks: 0,
-            bytes_per_row: 0,
+            bytes_per_pair: 0,
+            bytes_per_row: 2 * size_of::<f64>(),
         };
         plan.fit_memory(forest, inputs, memory);
         plan
@@ -140,12 +161,13 @@ impl Plan {
     /// An eighth of `memory` is for the routed blocks, and as much again for a few sweeps at once.
     fn fit_memory(&mut self, forest: &Forest, inputs: &Inputs, memory: usize) {
         let word = size_of::<f64>();
-        let sweep_words = |(group, cuts): (&Group, &Option<Cuts>)| match cuts {
-            Some(cuts) => cuts.cells() * forest.scores(),
-            None => MOST_LANES * (group.members.len() + forest.scores()),
+        let sweep_words = |(group, sweep): (&Group, &Sweep)| match sweep {
+            Sweep::Curves(cuts) => cuts.cells() * forest.scores(),
+            Sweep::Lanes | Sweep::Masks => MOST_LANES * (group.members.len() + forest.scores()),
+            Sweep::Unread | Sweep::LeafSets => 1,
         };
         let sweep_bytes =
-            word * inputs.groups.iter().zip(&self.cuts).map(sweep_words).max().unwrap_or(1);
+            word * inputs.groups.iter().zip(&self.sweeps).map(sweep_words).max().unwrap_or(1);
         let copied = inputs
             .columns
             .iter()
@@ -154,15 +176,14 @@ impl Plan {
             .count();
         let nodes: usize = forest.trees.iter().map(|tree| tree.size()).sum();
         let has_starts = self.groups_of_column.iter().any(|groups| !groups.is_empty());
-        let uses_masks = self.by_masks.contains(&true);
-        let per_tree = size_of::<u16>() + if uses_masks { size_of::<Reached>() } else { 0 };
+        let per_tree = size_of::<u16>() + if self.uses_masks { size_of::<Reached>() } else { 0 };
         // A row has a place in each tree's order, and starts a sweep at no more than a dozen nodes.
         let routed_bytes = |rows: usize| {
             let starts = (nodes / 2).min(12 * rows * forest.trees.len()) * usize::from(has_starts);
             rows * (word * (copied + forest.scores()) + per_tree * forest.trees.len())
                 + 24 * (starts + inputs.columns.len() + 4 * inputs.groups.len())
         };
-        self.block_rows = if uses_masks { masks::MOST_ROWS } else { BLOCK_ROWS };
+        self.block_rows = if self.uses_masks { masks::MOST_ROWS } else { BLOCK_ROWS };
         while self.block_rows > LEAST_BLOCK_ROWS
             && (self.block_rows * sweep_bytes > memory / 16
                 || routed_bytes(self.block_rows) > memory / 8)
@@ -172,12 +193,10 @@ impl Plan {
         self.wave_blocks = (memory / 8 / routed_bytes(self.block_rows)).max(1);
         self.masked_groups =
             memory / 6 / (self.block_rows * word * MOST_LANES * (1 + forest.scores()));
-        let uses_lanes = inputs
-            .groups
-            .iter()
-            .zip(&self.cuts)
-            .any(|(group, cuts)| cuts.is_none() && !group.members.is_empty());
-        self.bytes_per_row = size_of::<u32>() + if uses_lanes { word } else { 0 };
+        if self.sweeps.iter().any(|sweep| matches!(sweep, Sweep::LeafSets)) {
+            self.bytes_per_pair = size_of::<u32>() + word * forest.scores();
+            self.bytes_per_row += self.bytes_per_pair + leaf_sets::BYTES_PER_ROW;
+        }
     }
 }
 

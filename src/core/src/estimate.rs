@@ -1,7 +1,7 @@
 //! Importance and its errors, from a group's sums.
 
 use crate::loss::{Measure, Summary, class_totals};
-use crate::math::{mean, standard_error};
+use crate::math::{add_scaled, mean, standard_error};
 use crate::pairs::{Cells, Strata};
 use crate::spread::{Clusters, Spread};
 use crate::tally::{Baseline, Sums};
@@ -52,15 +52,9 @@ impl Sums {
                     .collect();
             }
             None => {
-                let count = self.by_permutation.len() as f64;
-                self.by_row.iter_mut().chain(&mut self.by_donor).for_each(|sum| *sum /= count);
+                let share = 1.0 / self.by_permutation.len() as f64;
+                self.by_row.iter_mut().chain(&mut self.by_donor).for_each(|sum| *sum *= share);
             }
-        }
-    }
-
-    pub fn clear(&mut self) {
-        for sums in [&mut self.by_permutation, &mut self.by_row, &mut self.by_donor] {
-            sums.fill(0.0);
         }
     }
 }
@@ -113,14 +107,22 @@ impl Estimate {
         rescale(baseline, increase, variance, &mut values);
         let has_rows = scorer.loss.measure != Measure::Foreign { per_row: false };
         let unweighted = |(row, total): (usize, &f64)| total / scorer.weight(row);
-        let (level, own) = baseline_influence(baseline);
-        let on_ratio =
-            values.iter().zip(&own).map(|(value, own)| (value - importance / level * own) / level);
-        let spread =
-            |values: &[f64]| if has_rows { Spread::of(values, clusters) } else { Spread::UNKNOWN };
-        let shifted = |values: &[f64], by: f64| -> Vec<f64> {
-            values.iter().take_while(|_| keep.pseudo_values).map(|value| value + by).collect()
+        let (level, slope) = match scorer.loss.summary {
+            Summary::Root => (baseline.mean.sqrt(), root_slope(baseline.mean)),
+            _ => (baseline.mean, 1.0),
         };
+        let kept = |values: &[f64], scale: f64, by: f64| -> Vec<f64> {
+            values
+                .iter()
+                .take_while(|_| keep.pseudo_values)
+                .map(|value| scale * value + by)
+                .collect()
+        };
+        let (spread, pseudo_values) =
+            (Spread::of(&values, clusters), kept(&values, 1.0, importance));
+        // These become the influences on the ratio, times the baseline.
+        add_scaled(&mut values, -importance / level * slope, &baseline.influence);
+        let ratio_error = standard_error(&clusters.units(&values)) / level.abs();
         let (mut by_row, mut by_donor) = Default::default();
         if keep.rows {
             let caused = strata.means(|row| sums.by_donor[row]);
@@ -131,29 +133,17 @@ impl Estimate {
         Self {
             importance,
             mc_error,
-            spread: spread(&values),
-            ratio_error: spread(&on_ratio.collect::<Vec<_>>()).std_error,
+            spread: if has_rows { spread } else { Spread::UNKNOWN },
+            ratio_error: if has_rows { ratio_error } else { f64::NAN },
             clipped_share: clipped_share(baseline, sums, increase),
             by_permutation,
             by_row,
             by_donor,
-            pseudo_values: shifted(&values, importance),
-            baseline_values: shifted(&own, level),
+            pseudo_values,
+            baseline_values: kept(&baseline.influence, slope, level),
             mean_prediction: Vec::new(),
         }
     }
-}
-
-/// The baseline of a loss that has a ratio, and each row's influence on it.
-fn baseline_influence(baseline: &Baseline) -> (f64, Vec<f64>) {
-    let (scorer, mean) = (&baseline.scorer, baseline.mean);
-    let is_root = scorer.loss.summary == Summary::Root;
-    let slope = if is_root { root_slope(mean) } else { 1.0 };
-    let influence = |(row, value): (usize, &f64)| scorer.weight(row) * (value - mean) * slope;
-    (
-        if is_root { mean.sqrt() } else { mean },
-        baseline.values.iter().enumerate().map(influence).collect(),
-    )
 }
 
 fn root_slope(mean: f64) -> f64 {
@@ -173,25 +163,34 @@ fn clipped_share(baseline: &Baseline, sums: &Sums, increase: f64) -> f64 {
 /// mean, and once as a donor, against the mean of its stratum.
 fn influence(baseline: &Baseline, sums: &Sums, strata: &Strata, increase: f64) -> Vec<f64> {
     let scorer = &baseline.scorer;
-    let both = |row: usize| sums.by_donor[row] + sums.by_row.get(row).unwrap_or(&0.0);
+    let mut values = sums.by_donor.clone();
+    add_scaled(&mut values, 1.0, &sums.by_row);
     // Within a stratum, receivers suffer in total what donors cause.
-    let twice_caused = strata.means(both);
-    // Balancing fixes each class's total weight, so a receiver counts against its class.
-    let truth = scorer.loss.truth;
-    let by_class = (scorer.loss.summary == Summary::Balanced).then(|| {
-        (class_totals(truth, |row| sums.by_row[row]), class_totals(truth, |row| scorer.weight(row)))
-    });
-    let expected = |row: usize| match &by_class {
-        Some((suffered, weight)) => {
-            suffered[truth[row] as usize] / weight[truth[row] as usize].max(f64::MIN_POSITIVE)
+    if strata.count() == 1 {
+        let caused = mean(&values) / 2.0;
+        values.iter_mut().for_each(|value| *value -= caused);
+    } else {
+        let twice_caused = strata.means(|row| values[row]);
+        values
+            .iter_mut()
+            .zip(0..)
+            .for_each(|(value, row)| *value -= twice_caused[strata.of(row)] / 2.0);
+    }
+    if scorer.loss.summary == Summary::Balanced {
+        // Balancing fixes each class's total weight, so a receiver counts against its class.
+        let truth = scorer.loss.truth;
+        let suffered = class_totals(truth, |row| sums.by_row[row]);
+        let weight = class_totals(truth, |row| scorer.weight(row));
+        for (row, (value, &class)) in values.iter_mut().zip(truth).enumerate() {
+            let expected = suffered[class as usize] / weight[class as usize].max(f64::MIN_POSITIVE);
+            *value -= scorer.weight(row) * expected;
         }
-        None => increase,
-    };
-    (0..strata.rows())
-        .map(|row| {
-            both(row) - twice_caused[strata.of(row)] / 2.0 - scorer.weight(row) * expected(row)
-        })
-        .collect()
+    } else if let Some(weights) = scorer.weights() {
+        add_scaled(&mut values, -increase, weights);
+    } else {
+        values.iter_mut().for_each(|value| *value -= increase);
+    }
+    values
 }
 
 /// The delta method, for losses that are not the plain mean of their rows.
@@ -200,7 +199,7 @@ fn rescale(baseline: &Baseline, increase: f64, variance: f64, influence: &mut [f
     for (row, value) in influence.iter_mut().enumerate() {
         match scorer.loss.summary {
             Summary::Root => {
-                let before = scorer.weight(row) * (baseline.values[row] - baseline.mean);
+                let before = baseline.influence[row];
                 *value = (*value + before) * root_slope(baseline.mean + increase)
                     - before * root_slope(baseline.mean);
             }

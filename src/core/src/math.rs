@@ -68,7 +68,7 @@ pub fn mean(values: &[f64]) -> f64 {
 /// The standard error of the mean; NaN for a single value.
 pub fn standard_error(values: &[f64]) -> f64 {
     let (centre, count) = (mean(values), values.len() as f64);
-    let squares: f64 = values.iter().map(|value| (value - centre).powi(2)).sum();
+    let squares = sum_rows([values], |[value]| (value - centre) * (value - centre));
     (squares / (count * (count - 1.0))).sqrt()
 }
 

@@ -42,8 +42,9 @@ impl<'a> Baseline<'a> {
         } else {
             scorer.score(0..rows, predictions, &mut values);
         }
-        let clipped = scorer.clipped(0..rows, &values, |_| 1.0);
-        Ok(Self { mean: scorer.mean(&values), clipped, scorer, values })
+        let (mean, clipped) = (scorer.mean(&values), scorer.clipped(0..rows, &values, |_| 1.0));
+        let influence = (0..rows).map(|row| scorer.weight(row) * (values[row] - mean)).collect();
+        Ok(Self { mean, clipped, influence, scorer, values })
     }
 }
 
@@ -96,20 +97,44 @@ pub fn importance(
     let mut driver = Driver {
         job,
         baselines: &baselines,
+        groups: (0..engine.groups()).filter(|&group| engine.reads(group)).collect(),
         engine,
         foreign,
         runtime,
         permutations: Permutations::default(),
     };
-    match driver.closed_form()? {
-        Some(estimates) => Ok(estimates),
-        None => driver.run(),
+    let unmoved = unmoved(job, &baselines, driver.engine.baseline());
+    let mut read = match driver.closed_form()? {
+        Some(estimates) => estimates,
+        None => driver.run(&unmoved)?,
     }
+    .into_iter();
+    let of_group = |group| driver.engine.reads(group).then(|| read.next()).flatten();
+    Ok((0..driver.engine.groups())
+        .map(of_group)
+        .map(|own| own.unwrap_or_else(|| unmoved.clone()))
+        .collect())
+}
+
+/// The estimates of a group that moves no prediction: exactly zero.
+fn unmoved(job: &Job, baselines: &[Baseline], untouched: &[f64]) -> Vec<Estimate> {
+    let estimate = |baseline: &Baseline| {
+        let sums = Sums::new(baseline, job.schedule.count(), job.keep.rows);
+        Estimate::new(baseline, &sums, &job.strata, &job.clusters, job.keep)
+    };
+    let mut estimates: Vec<Estimate> = baselines.iter().map(estimate).collect();
+    if let Some(labels) = job.keep.predictions {
+        estimates[0].mean_prediction =
+            MeanPrediction::untouched(untouched, labels, job.strata.rows());
+    }
+    estimates
 }
 
 struct Driver<'a> {
     job: &'a Job<'a>,
     baselines: &'a [Baseline<'a>],
+    /// Those that the model may read.
+    groups: Vec<usize>,
     engine: &'a mut dyn Engine,
     foreign: ForeignLoss<'a>,
     runtime: &'a Runtime<'a>,
@@ -134,10 +159,10 @@ impl<'a> Driver<'a> {
             .closed_form(baselines)
             .filter(|_| self.job.schedule.count().is_none() && keep.predictions.is_none());
         let Some(formula) = formula else { return Ok(None) };
-        let groups = self.engine.groups();
+        let groups = &self.groups;
         self.runtime.parallel(|progress| {
-            let estimate = |group: usize| {
-                progress.advance(1.0 / groups as f64)?;
+            let estimate = |&group: &usize| {
+                progress.advance(1.0 / groups.len() as f64)?;
                 Ok(baselines
                     .iter()
                     .map(|baseline| {
@@ -151,22 +176,26 @@ impl<'a> Driver<'a> {
                     })
                     .collect())
             };
-            (0..groups).into_par_iter().map(estimate).collect::<Result<_>>().map(Some)
+            groups.par_iter().map(estimate).collect::<Result<_>>().map(Some)
         })
     }
 
-    fn run(&mut self) -> Result<Vec<Vec<Estimate>>> {
+    fn run(&mut self, unmoved: &[Estimate]) -> Result<Vec<Vec<Estimate>>> {
         self.check_exact_limit()?;
         let (most_groups, most_slots) = self.pass_shape();
         let mut estimates = Vec::new();
-        for groups in even_runs(self.engine.groups(), most_groups) {
-            let mut states = groups.map(|group| self.start(group)).collect::<Result<Vec<_>>>()?;
+        for groups in even_runs(self.groups.len(), most_groups) {
+            let mut states =
+                groups.map(|at| self.start(self.groups[at])).collect::<Result<Vec<_>>>()?;
             let slots = states.iter().map(|state| state.slots).max().unwrap_or(0);
             for slots in even_runs(slots, most_slots) {
                 self.pass(&mut states, slots)?;
             }
-            let (job, baselines, untouched) = (self.job, self.baselines, self.engine.baseline());
-            let finish = |state: GroupState| state.finish(job, baselines, untouched);
+            let (job, baselines) = (self.job, self.baselines);
+            let finish = |state: GroupState| match state.moved {
+                true => state.finish(job, baselines),
+                false => unmoved.to_vec(),
+            };
             estimates.extend(
                 self.runtime
                     .parallel(|_| Ok(states.into_par_iter().map(finish).collect::<Vec<_>>()))?,
@@ -176,14 +205,14 @@ impl<'a> Driver<'a> {
     }
 
     fn check_exact_limit(&self) -> Result<()> {
-        let (rows, groups) = (self.job.strata.rows() as f64, self.engine.groups());
+        let (rows, groups) = (self.job.strata.rows() as f64, &self.groups);
         if self.job.schedule.count().is_some()
-            || rows * rows * groups as f64 <= self.job.exact_limit
+            || rows * rows * groups.len() as f64 <= self.job.exact_limit
         {
             return Ok(());
         }
         let mut pairs = 0.0;
-        for group in 0..groups {
+        for &group in groups {
             pairs += rows * self.cells(group)?.slots() as f64;
             if pairs > self.job.exact_limit {
                 return Err(Error::ExactLimit { pairs });
@@ -251,7 +280,7 @@ impl<'a> Driver<'a> {
                 permutations.load(schedule, strata, slots.clone(), progress)
             })?;
         }
-        let groups = self.engine.groups() as f64;
+        let groups = self.groups.len() as f64;
         let (mut tallies, mut flags) = (Vec::new(), Vec::new());
         for state in states.iter_mut().filter(|state| state.slots > slots.start) {
             let pairs = match &state.cells {
@@ -301,22 +330,14 @@ impl<'a> Driver<'a> {
 }
 
 impl GroupState<'_> {
-    fn finish(mut self, job: &Job, baselines: &[Baseline], untouched: &[f64]) -> Vec<Estimate> {
+    fn finish(mut self, job: &Job, baselines: &[Baseline]) -> Vec<Estimate> {
         let estimate = |(sums, baseline): (&mut Sums, &Baseline)| {
-            if !self.moved {
-                sums.clear();
-            }
             sums.average(self.cells.as_ref());
             Estimate::new(baseline, sums, &job.strata, &job.clusters, job.keep)
         };
         let mut estimates: Vec<Estimate> =
             self.sums.iter_mut().zip(baselines).map(estimate).collect();
-        if let Some(mut mean) = self.mean {
-            if !self.moved {
-                mean.reset(untouched, job.strata.rows());
-            }
-            estimates[0].mean_prediction = mean.values;
-        }
+        estimates[0].mean_prediction = self.mean.map_or_else(Vec::new, |mean| mean.values);
         estimates
     }
 }

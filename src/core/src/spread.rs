@@ -1,6 +1,7 @@
 //! The sampling error of a mean, and the shape that its interval has to allow for.
 
 use crate::math::{mean, standard_error, sum_rows};
+use std::borrow::Cow;
 
 /// The independent units of a sample.
 #[derive(Clone)]
@@ -24,6 +25,14 @@ impl Clusters {
         *count
     }
 
+    /// Each unit's influence, from each row's.
+    pub fn units<'v>(&self, influence: &'v [f64]) -> Cow<'v, [f64]> {
+        let Self::Given(codes, count) = self else { return influence.into() };
+        let (mut sums, scale) = (vec![0.0; *count], *count as f64 / influence.len() as f64);
+        codes.iter().zip(influence).for_each(|(&code, value)| sums[code as usize] += scale * value);
+        sums.into()
+    }
+
     pub fn of(&self, row: usize) -> usize {
         match self {
             Self::Rows(_) => row,
@@ -45,13 +54,7 @@ impl Spread {
 
     /// From each row's `influence`, which has mean zero.
     pub fn of(influence: &[f64], clusters: &Clusters) -> Self {
-        let Clusters::Given(codes, count) = clusters else { return Self::of_units(influence) };
-        let (mut sums, scale) = (vec![0.0; *count], *count as f64 / influence.len() as f64);
-        codes.iter().zip(influence).for_each(|(&code, value)| sums[code as usize] += scale * value);
-        Self::of_units(&sums)
-    }
-
-    fn of_units(values: &[f64]) -> Self {
+        let values = &*clusters.units(influence);
         let (std_error, centre, count) =
             (standard_error(values), mean(values), values.len() as f64);
         if std_error == 0.0 {

@@ -12,6 +12,8 @@ pub struct Baseline<'a> {
     pub scorer: Scorer<'a>,
     pub values: Vec<f64>,
     pub mean: f64,
+    /// Each row's influence on the mean.
+    pub influence: Vec<f64>,
     /// The sum of the values that come from clipped probabilities.
     pub clipped: f64,
 }
@@ -152,9 +154,10 @@ impl MeanPrediction {
     }
 
     /// Exactly the `baseline` of so many `rows`, for a group that moves nothing.
-    pub fn reset(&mut self, baseline: &[f64], rows: usize) {
-        self.values.fill(0.0);
-        self.add(rows, 0..rows, baseline, |_| 1.0);
+    pub fn untouched(baseline: &[f64], labels: usize, rows: usize) -> Vec<f64> {
+        let mut mean = Self::new(baseline, labels, None);
+        mean.add(rows, 0..rows, baseline, |_| 1.0);
+        mean.values
     }
 }
 

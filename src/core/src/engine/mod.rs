@@ -31,6 +31,11 @@ pub trait Engine {
     /// The predictions for the untouched rows.
     fn baseline(&self) -> &[f64];
 
+    /// Whether the model may read the group. Only those that it may are run.
+    fn reads(&self, _group: usize) -> bool {
+        true
+    }
+
     fn footprint(&self) -> Footprint;
 
     /// A small number for each row, equal for rows that are interchangeable as donors.

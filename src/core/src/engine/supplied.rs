@@ -28,11 +28,8 @@ pub struct Supplied<'s, 'a> {
 impl Supplied<'_, '_> {
     fn supply(&mut self, position: usize, tallies: &mut [Tally], runtime: &Runtime) -> Result<()> {
         let (bundle, inputs) = (&self.bundles[position], self.engine.inputs());
-        let mut wanting: Vec<&mut Tally> = tallies
-            .iter_mut()
-            .filter(|tally| bundle.groups.contains(&tally.group))
-            .filter(|tally| !inputs.groups[tally.group].members.is_empty())
-            .collect();
+        let mut wanting: Vec<&mut Tally> =
+            tallies.iter_mut().filter(|tally| bundle.groups.contains(&tally.group)).collect();
         let Some(first) = wanting.first() else { return Ok(()) };
         let request = Request { group: position, pairs: first.pairs.clone(), share: 0.0 };
         let answer = self.caller.ask(&[request], bundle.columns.len(), runtime)?.remove(0);
@@ -64,6 +61,10 @@ impl Engine for Supplied<'_, '_> {
 
     fn baseline(&self) -> &[f64] {
         self.engine.baseline()
+    }
+
+    fn reads(&self, group: usize) -> bool {
+        self.engine.reads(group)
     }
 
     fn footprint(&self) -> Footprint {

@@ -54,9 +54,7 @@ impl<'a> Separable<'a> {
 
     fn run_terms(&self, terms: &Terms, tally: &mut Tally, progress: &Progress) -> Result<()> {
         let receipts = Receipts::new(&self.inputs, tally);
-        if receipts.members() == 0 {
-            return progress.advance(tally.share);
-        }
+
         let expansion = terms.expand(&self.inputs, receipts.group);
         match sparse::stored_rows(&self.inputs, receipts.group).filter(|_| tally.takes_some()) {
             Some(stored) => self.tally_stored(&expansion, &stored, tally, progress),
@@ -78,7 +76,6 @@ impl<'a> Separable<'a> {
         work.map(|((tally, solved), receipts)| {
             tally.share = 0.0;
             match solved {
-                kernel::Solved::Unread => Ok(()),
                 kernel::Solved::Expanded(expansion) => {
                     self.tally_expansion(&expansion, receipts, tally, progress)
                 }
@@ -105,6 +102,10 @@ impl Engine for Separable<'_> {
 
     fn baseline(&self) -> &[f64] {
         &self.baseline
+    }
+
+    fn reads(&self, group: usize) -> bool {
+        !self.inputs.groups[group].members.is_empty()
     }
 
     fn footprint(&self) -> Footprint {

@@ -146,6 +146,10 @@ impl Engine for Trees<'_> {
         &self.baseline
     }
 
+    fn reads(&self, group: usize) -> bool {
+        !self.inputs.groups[group].members.is_empty()
+    }
+
     fn footprint(&self) -> Footprint {
         let Plan { bytes_per_pair, bytes_per_row, .. } = self.plan;
         Footprint { bytes_per_pair, bytes_per_row, own_share: 0.3 }

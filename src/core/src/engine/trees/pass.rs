@@ -17,7 +17,6 @@ use std::sync::OnceLock;
 
 /// One group's means of sweeping, for all blocks of a pass.
 enum Method<'m> {
-    Unread,
     /// With each row's cell, for a swap.
     Curves(&'m Cuts, Vec<u32>),
     /// With each column's place in the group.
@@ -37,7 +36,7 @@ impl Trees<'_> {
     ) -> Result<Method<'m>> {
         let donations = || Donations::new(&self.inputs, receipts);
         Ok(match &self.plan.sweeps[group] {
-            Sweep::Unread => Method::Unread,
+            Sweep::Unread => unreachable!("only groups that the forest reads are run"),
             Sweep::Curves(cuts) if receipts.group.is_swap() => {
                 Method::Curves(cuts, self.cells(cuts))
             }
@@ -75,10 +74,6 @@ impl Trees<'_> {
         let (group, slots, forest) = (tally.group, tally.pairs.slots(), &self.forest);
         let spare = || self.spare_tables.lock().expect("no thread panicked");
         match method {
-            Method::Unread => {
-                let rows: usize = blocks.iter().map(|block| block.rows.len()).sum();
-                progress.advance(tally.share * rows as f64 / self.inputs.rows as f64)
-            }
             Method::Masks(_) => Ok(()),
             Method::Summed(sums) => blocks.iter().try_for_each(|block| {
                 self.add_sums(tally, block, sums)?;

@@ -44,7 +44,6 @@ pub struct Kernel<'a> {
 }
 
 pub(super) enum Solved {
-    Unread,
     Expanded(Expansion),
     /// The changes by slot, score and row.
     Paired(Vec<f64>),
@@ -148,9 +147,6 @@ impl Block {
             }
         }
         for ((partners, table), sums) in partners.iter().zip(tables).zip(&mut self.sums) {
-            if sums.is_empty() {
-                continue;
-            }
             let received = partners.received(self.rows.clone());
             let width = sums.len() / totals.len();
             let by_row = sums.chunks_mut(width);

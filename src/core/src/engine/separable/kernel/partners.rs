@@ -74,7 +74,7 @@ impl<'p> Partners<'p> {
 
     fn distinct(&self, most: usize) -> Option<Vec<Vec<f64>>> {
         let (mut seen, mut points, mut key) = (HashSet::new(), Vec::new(), Vec::new());
-        for members in self.all_values().filter(|members| !members.is_empty()) {
+        for members in self.all_values() {
             for row in 0..self.rows {
                 key.clear();
                 key.extend(members.iter().map(|values| order_key(values[row])));
@@ -183,9 +183,7 @@ impl<'p> Partners<'p> {
     /// `sums` runs by row, score and partner.
     pub fn finish(&self, sums: &[f64], scores: usize) -> Solved {
         let count = self.len();
-        if count == 0 {
-            return Solved::Unread;
-        }
+
         let of_score = |score: usize| sums.chunks(count).skip(score).step_by(scores);
         let weights = |combine: &dyn Fn(&[f64]) -> f64| {
             let by_row = |score| (score, Weight::ByRow(of_score(score).map(combine).collect()));

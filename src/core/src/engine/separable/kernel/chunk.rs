@@ -5,6 +5,8 @@ use crate::math::{array, exp};
 use std::ops::Range;
 
 pub const WIDTH: usize = 128;
+/// A radial factor below `exp(-FAR)` is 0: the product of two must not be subnormal, which is slow.
+const FAR: f64 = 300.0;
 
 /// A number for each vector of a chunk.
 #[derive(Clone, Copy)]
@@ -52,11 +54,14 @@ impl<'k> Chunk<'k> {
     #[inline(always)]
     pub fn add_column(&self, sums: &mut Lane, column: usize, value: f64, sign: f64) {
         let x = (value - self.kernel.centres[column]) / self.kernel.scales[column];
-        let (factor, each) =
-            (sign * self.kernel.gamma, sums.0.iter_mut().zip(&self.vectors[column].0));
+        let (gamma, each) = (self.kernel.gamma, sums.0.iter_mut().zip(&self.vectors[column].0));
         match self.kernel.shape {
-            Shape::Radial => each.for_each(|(sum, s)| *sum -= factor * ((x - s) * (x - s))),
-            Shape::Polynomial { .. } => each.for_each(|(sum, s)| *sum += factor * x * s),
+            Shape::Radial => each.for_each(|(sum, s)| {
+                // An outlier's full part would round the others away, and leave noise when taken out.
+                let part = gamma * ((x - s) * (x - s));
+                *sum -= sign * if part > 2.0 * FAR { 2.0 * FAR } else { part };
+            }),
+            Shape::Polynomial { .. } => each.for_each(|(sum, s)| *sum += sign * gamma * x * s),
         }
     }
 
@@ -65,8 +70,7 @@ impl<'k> Chunk<'k> {
     pub fn finish(&self, sums: &mut Lane) {
         if let Shape::Radial = self.kernel.shape {
             for sum in &mut sums.0 {
-                // Products of two such factors must not be subnormal, which is slow.
-                *sum = if *sum < -300.0 { 0.0 } else { exp(*sum) };
+                *sum = if *sum < -FAR { 0.0 } else { exp(*sum) };
             }
         }
     }

@@ -21,6 +21,8 @@ const MOST_PROBES: usize = 256;
 pub const MOST_DONORS: usize = 1 << 14;
 /// The most by which interpolation may miss one vector's kernel, whose height is 1.
 const ERROR: f64 = 1e-14;
+/// So many radii from zero, the nodes themselves would round by more than 1e-12 of a radius.
+const FARTHEST: f64 = 1e4;
 
 enum Kind {
     Distinct(Vec<Vec<f64>>),
@@ -116,7 +118,7 @@ impl<'p> Partners<'p> {
                 })?
             }
         };
-        (count <= most && radius > 0.0).then_some(Kind::Nodes {
+        (count <= most && centre.abs() < FARTHEST * radius).then_some(Kind::Nodes {
             centre,
             radius,
             count: count.max(2),

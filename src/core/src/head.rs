@@ -39,16 +39,19 @@ pub fn clipped_logistic(x: f64) -> f64 {
 }
 
 impl Head {
-    /// Whether it can take this many scores.
-    pub fn takes(&self, scores: usize) -> bool {
+    /// How many outputs it makes of so many scores, if it can take them.
+    pub fn outputs(&self, scores: usize) -> Option<usize> {
         match self {
-            Self::Layer { weights } => weights.first().is_some_and(|first| {
-                [0, weights.len()].iter().any(|skips| first.len() + skips == scores + 1)
-            }),
+            Self::Layer { weights } => {
+                let units = weights.first()?.len().checked_sub(1)?;
+                [units, units + weights.len()].contains(&scores).then_some(weights.len())
+            }
             Self::Pairs { outputs, rule, sigmoids } => {
-                outputs.len() * outputs.len().saturating_sub(1) == 2 * scores
-                    && outputs.iter().all(|&output| output < outputs.len())
-                    && (*rule == PairRule::Votes || sigmoids.len() == scores)
+                let classes = outputs.len();
+                let fits = classes * classes.saturating_sub(1) == 2 * scores
+                    && outputs.iter().all(|&output| output < classes)
+                    && sigmoids.len() == if *rule == PairRule::Votes { 0 } else { scores };
+                fits.then_some(if classes == 2 { 1 } else { classes })
             }
         }
     }
@@ -73,14 +76,17 @@ impl Head {
                 scores.drain(..units);
             }
             Self::Pairs { outputs, rule, sigmoids } => {
-                let edge = if *rule == PairRule::Libsvm { 1e-7 } else { 0.0 };
                 if *rule == PairRule::Votes {
                     scores.iter_mut().for_each(|score| *score = f64::from(*score > 0.0));
                 }
                 for (scores, [slope, intercept]) in scores.chunks_mut(rows).zip(sigmoids) {
                     for score in scores {
-                        *score =
-                            (1.0 / (1.0 + exp(slope * *score + intercept))).clamp(edge, 1.0 - edge);
+                        let against = slope * *score + intercept;
+                        *score = match rule {
+                            // It finds the second's chance first, and log loss shows that rounding.
+                            PairRule::Kernlab => 1.0 - 1.0 / (1.0 + exp(-against)),
+                            _ => (1.0 / (1.0 + exp(against))).clamp(1e-7, 1.0 - 1e-7),
+                        };
                     }
                 }
                 match outputs[..] {

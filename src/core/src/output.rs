@@ -125,6 +125,15 @@ impl Output {
             && self.cutoffs.is_none()
     }
 
+    /// Whether it can be applied to this many scores.
+    pub fn takes(&self, scores: usize) -> bool {
+        let outputs = self.head.as_ref().map_or(Some(scores), |head| head.outputs(scores));
+        outputs.is_some_and(|outputs| {
+            let is_missing = |pick: &Pick| matches!(*pick, Pick::Score(score) if score >= outputs);
+            !self.picks.iter().flatten().any(is_missing)
+        })
+    }
+
     /// Turns the `scores` of some `rows` into their predictions, in place.
     pub fn apply(&self, scores: &mut Vec<f64>, rows: usize) {
         vectorized(

@@ -18,7 +18,7 @@ pub fn read_separable<'a>(
     let (coefficients, count) = (model.get("coefficients")?, scores.len() / inputs.rows);
     let values = coefficients.doubles()?;
     let coefficients = coefficients.table(values, values.len() / count)?;
-    if !output.head.as_ref().is_none_or(|head| head.takes(count)) {
+    if !output.takes(count) {
         return Err(Error::Model("its scores do not match what reads them".into()));
     }
     let model = match model.optional("vectors") {

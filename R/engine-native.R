@@ -79,7 +79,8 @@ native_output <- function(import, scoring) {
   if (anyNA(positions) || length(positions) != length(import$classes)) {
     native_decline("its classes are not those of its predictions")
   }
-  picks <- if (length(positions) == 2) positions - 1L else positions
+  has_one_score <- length(positions) == 2 && !identical(import$description$link, "softmax")
+  picks <- if (has_one_score) positions - 1L else positions
   if (target$meaning == "class") {
     cutoffs <- as.double(import$cutoffs %||% rep(1, length(picks)))
     return(list(picks = picks, cutoffs = cutoffs[positions]))

@@ -12,7 +12,8 @@ pfi_adapter.nnet <- function(estimator, ...) {
     predict_proba = if (is_classifier) raw,
     meaning = if (is_classifier) "class" else "mean",
     classes = classes,
-    coded = is.null(labels),
+    # Without a formula, the library calls the classes of one output "0" and "1".
+    coded = is.null(labels) || (estimator$entropy && is.null(estimator$terms)),
     inputs = nnet_inputs(estimator),
     outcome = adapter_outcome(
       estimator$terms,
@@ -72,10 +73,8 @@ nnet_native <- function(estimator, X, method) {
   layers <- split(seq_len(sum(sizes)) + 1, factor(rep(1:3, sizes), 1:3))
   outputs <- weights[, layers[[3]], drop = FALSE]
   link <- if (estimator$nsunits == estimator$nunits) "clipped logistic" else "identity"
-  if (estimator$softmax) {
-    link <- if (sizes[3] == 2) "logistic" else "softmax"
-    outputs <- if (sizes[3] == 2) outputs %*% c(-1, 1) else outputs
-  }
+  # Two classes keep both scores: one minus the second's share would lose a tiny first one.
+  link <- if (estimator$softmax) "softmax" else link
   head <- if (sizes[2] > 0) native_layer(outputs[c(1, layers[[2]]), , drop = FALSE])
   if (!is.null(head)) {
     outputs[1, ] <- 0

@@ -19,7 +19,7 @@ reference:
   - title: Models, losses and settings
     contents: [pfi_adapter, losses, pfi-package]
   - title: Adding a model
-    contents: [new_pfi_adapter, adapter_inputs, wrap_adapter, native_additive]
+    contents: [new_pfi_adapter, adapter_inputs, wrap_adapter, native_additive, native_kernel]
 
 articles:
   - title: Guides

@@ -38,7 +38,7 @@
 #'   `"logistic"`, `"double logistic"`, nnet's `"clipped logistic"`, `"softmax"`
 #'   or `"step"`. For trees, `NULL` is
 #'   the one in the library's own file, or else the identity. Two classes need one
-#'   score, which is about the second; more need one each.
+#'   score, which is about the second; more, or `"softmax"`, need one each.
 #' @param start For a table of nodes, the number that each score starts from.
 #' @param offset_replaces_start `TRUE` if an offset takes the place of the start.
 #' @param values A list of vectors, computed from `X`. `NULL` is `X` itself.
@@ -87,7 +87,10 @@ native_additive <- function(
 ) {
   check_no_dots(...)
   is_terms <- function(terms) {
-    is.list(terms) && length(terms) == NROW(coefficients) && isTRUE(all(unlist(terms) >= 1))
+    is.list(terms) &&
+      length(terms) == NROW(coefficients) &&
+      all(vapply(terms, is.numeric, TRUE)) &&
+      are_positions(unlist(terms))
   }
   check_optional(list(terms = terms), is_terms, "a list of positions for each of `coefficients`")
   terms <- if (!is.null(terms)) lapply(terms, as.integer)
@@ -104,6 +107,10 @@ new_separable <- function(kind, coefficients, columns, link, scores, head, ...) 
     stop_argument("head", "made by native_layer() or native_pairs(), and come with `scores`", head)
   }
   new_native(kind, columns, link, coefficients = coefficients, scores = scores, head = head, ...)
+}
+
+are_positions <- function(values) {
+  isTRUE(all(values >= 1 & values <= .Machine$integer.max & values == trunc(values)))
 }
 
 as_doubles <- function(values, arg) {

@@ -66,11 +66,19 @@ native_kernel <- function(
   if (!is.matrix(vectors) || nrow(vectors) != NROW(coefficients)) {
     stop_argument("vectors", "a matrix with a row for each of `coefficients`", vectors)
   }
-  check_between(gamma, "gamma", 0, Inf)
+  check_between(if (!missing(gamma)) gamma, "gamma", 0, Inf)
   if (!is.null(degree)) {
     check_count(degree, "degree")
   }
-  check_optional(list(constant = constant), is_number, "a number")
+  if (!is_number(constant)) {
+    stop_argument("constant", "a number", constant)
+  }
+  by_column <- function(values, arg) {
+    if (!length(values) %in% c(1, ncol(vectors))) {
+      stop_argument(arg, "one number, or one for each column of `vectors`", values)
+    }
+    rep_len(as_doubles(values, arg), ncol(vectors))
+  }
   new_separable(
     "kernel",
     coefficients,
@@ -82,8 +90,8 @@ native_kernel <- function(
     gamma = gamma,
     degree = degree,
     constant = constant,
-    center = rep_len(as_doubles(center, "center"), ncol(vectors)),
-    scale = rep_len(as_doubles(scale, "scale"), ncol(vectors))
+    center = by_column(center, "center"),
+    scale = by_column(scale, "scale")
   )
 }
 
@@ -91,6 +99,9 @@ native_kernel <- function(
 #' @export
 native_layer <- function(weights) {
   weights <- as.matrix(as_doubles(weights, "weights"))
+  if (length(weights) == 0) {
+    stop_argument("weights", "a matrix with a bias for each output", weights)
+  }
   head <- list(kind = "layer", weights = columns_at(weights, seq_len(ncol(weights))))
   structure(head, class = "pfi_native_head")
 }
@@ -99,14 +110,20 @@ native_layer <- function(weights) {
 #' @export
 native_pairs <- function(rule, outputs, slopes = numeric(), intercepts = numeric()) {
   check_choice(rule, "rule", c("votes", "libsvm", "kernlab"))
-  if (!is.numeric(outputs) || !identical(sort(as.integer(outputs)), seq_along(outputs))) {
+  if (!is.numeric(outputs) || length(outputs) < 2 || !setequal(outputs, seq_along(outputs))) {
     stop_argument("outputs", "a position for each class", outputs)
+  }
+  by_pair <- function(values, arg) {
+    if (length(values) != if (rule == "votes") 0 else choose(length(outputs), 2)) {
+      stop_argument(arg, "a number for each pair of classes, or empty for votes", values)
+    }
+    as_doubles(values, arg)
   }
   head <- list(
     kind = rule,
     outputs = as.integer(outputs),
-    slopes = as_doubles(slopes, "slopes"),
-    intercepts = as_doubles(intercepts, "intercepts")
+    slopes = by_pair(slopes, "slopes"),
+    intercepts = by_pair(intercepts, "intercepts")
   )
   structure(head, class = "pfi_native_head")
 }

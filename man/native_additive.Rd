@@ -52,7 +52,7 @@ matrix with a column for each score.}
 \code{"logistic"}, \code{"double logistic"}, nnet's \code{"clipped logistic"}, \code{"softmax"}
 or \code{"step"}. For trees, \code{NULL} is
 the one in the library's own file, or else the identity. Two classes need one
-score, which is about the second; more need one each.}
+score, which is about the second; more, or \code{"softmax"}, need one each.}
 
 \item{...}{For \code{native_decline()}, text that is pasted into the reason. Otherwise
 nothing: later arguments go by name.}

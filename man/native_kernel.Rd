@@ -37,7 +37,7 @@ each score.}
 \code{"logistic"}, \code{"double logistic"}, nnet's \code{"clipped logistic"}, \code{"softmax"}
 or \code{"step"}. For trees, \code{NULL} is
 the one in the library's own file, or else the identity. Two classes need one
-score, which is about the second; more need one each.}
+score, which is about the second; more, or \code{"softmax"}, need one each.}
 
 \item{...}{Nothing: later arguments go by name.}
 

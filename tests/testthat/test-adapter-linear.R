@@ -55,8 +55,14 @@ test_that("splines, transformed terms and any contrasts are native", {
   )
 })
 
-test_that("only the features of an interaction go through predict()", {
+test_that("interactions and terms that mix features are native", {
   model <- lm(y ~ a + b * f + I(k * as.integer(o)), train)
+  expect_native(model, test, loss = c("mse", "mae"), keep_rows = TRUE)
+  expect_adapter(model, test, test$y, response(model), plain_mse, "native")
+})
+
+test_that("only the features that an offset shares go through predict()", {
+  model <- lm(y ~ a + b * f + k + offset(b * k), train)
   expect_native(
     model,
     test,
@@ -64,9 +70,17 @@ test_that("only the features of an interaction go through predict()", {
     loss = c("mse", "mae"),
     keep_rows = TRUE
   )
-  expect_adapter(model, test, test$y, response(model), plain_mse, "native and predict")
+  expect_adapter(
+    model,
+    test,
+    test$y,
+    response(model),
+    plain_mse,
+    "native and predict",
+    features = c("a", "b", "k", "f")
+  )
   expect_error(
-    pfi_importance(lm(y ~ a:b, train), test, engine = "native"),
+    pfi_importance(lm(y ~ b + offset(log(b)), train), test, engine = "native"),
     class = "pfi_error_native"
   )
 })
@@ -125,7 +139,7 @@ test_that("mgcv's smooths are native, and both kinds of offset are applied", {
   model <- mgcv::gam(y ~ s(a) + s(b) + k + s(f, bs = "re") + o, data = train)
   expect_adapter(model, test, test$y, response(model), plain_mse, "native")
   model <- mgcv::gam(two ~ s(a) + s(b, by = f, k = 4) + k + o, binomial, train)
-  expect_adapter(model, test, test$two, response(model), plain_log_loss, "native and predict")
+  expect_adapter(model, test, test$two, response(model), plain_log_loss, "native")
   inside <- mgcv::gam(count ~ s(a) + f + offset(log(b)), poisson, train)
   outside <- mgcv::gam(count ~ s(a) + f, poisson, train, offset = log(b))
   for (model in list(inside, outside)) {

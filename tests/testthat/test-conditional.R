@@ -144,7 +144,8 @@ test_that("CFI gives the same answer on every engine, column order and memory bu
     expect_native(model, data, "y", features_groups = groups, method_of = cfi_importance, ...)
   }
   agrees(lm(formula, train), test)
-  agrees(lm(y ~ a + log(b) + k + f + o, train), test, engine = "native and predict")
+  agrees(lm(y ~ a + log(b) + k + f + o, train), test)
+  agrees(lm(y ~ a + b + k + f + o + offset(log(b)), train), test, engine = "native and predict")
   agrees(ranger::ranger(formula, gappy, num.trees = 9), gappy)
   agrees(gbm::gbm(formula, "gaussian", gappy), gappy[1:40, ], n_permutations = Inf)
   agrees(

@@ -36,8 +36,10 @@ test_that("daemons give the results of a single process", {
     pfi_test_helper = at_prompt(function(x) x^pfi_test_power)
   )
   withr::local_package("e1071")
-  svm_learner <- at_prompt(function(X, y) svm(X, y))
-  model <- svm(y ~ ., transform(friedman(200, seed = 2), y = x1 + y / 50 - 0.3))
+  # This kernel has no native form, so its predictions go to the daemons.
+  svm_learner <- at_prompt(function(X, y) svm(X, y, kernel = "sigmoid", gamma = 0.02))
+  train <- transform(friedman(200, seed = 2), y = x1 + y / 50 - 0.3)
+  model <- svm(y ~ ., train, kernel = "sigmoid", gamma = 0.02)
   runs <- function() {
     list(
       pfi_importance(model, data, n_permutations = 3, random_state = 1),
@@ -121,9 +123,13 @@ test_that("adapters and helpers from the prompt reach the daemons, whose threads
 
 test_that("forks and synchronous daemons work in one process", {
   skip_on_os("windows")
-  score <- function(...) pfi_importance(lm(y ~ x1 * x2, data), data, random_state = 1)
+  model <- lm(y ~ x1 + x2 + offset(x2 / 100), data)
+  score <- function(...) pfi_importance(model, data, random_state = 1)
   expected <- score()
+  expect_engine(expected, "native and predict")
   local_daemons()
+  # mirai's garbage must not be left for the child, where its finalisers abort.
+  gc()
   child <- parallel::mcparallel(score())
   expect_identical(parallel::mccollect(child, wait = FALSE, timeout = 30)[[1]], expected)
   mirai::daemons(sync = TRUE)

@@ -89,7 +89,8 @@ plain_concordance <- function(p, y, w) {
   time <- y[, "time"]
   event <- y[, "status"] == 1
   outlived <- outer(time, time, "<") | (outer(time, time, "==") & outer(event, !event))
-  plain_ordered(p, w, event & outlived)
+  strata <- attr(y, "strata") %||% rep(1, length(time))
+  plain_ordered(p, w, event & outlived & outer(strata, strata, "=="))
 }
 
 # The mean, over the events, of the precision among the rows whose `p` they `compare` well with.

@@ -54,17 +54,33 @@ any_matrix <- function() pick(as_dense, as_dense, as_sparse)
 # The outcome as boosters take it, with classes counted from 0.
 as_label <- function(y) if (is.factor(y)) as.integer(y) - 1 else y
 
-# A formula of main effects, and now and then a transformation or an interaction.
+# A formula of main effects, and often transformations or interactions.
 any_formula <- function(X) {
-  terms <- names(X)
-  extra <- pick(list(
-    NULL,
-    NULL,
-    NULL,
-    sprintf("I(%s^2)", terms[1]),
-    paste0(terms[1], ":", terms[2])
-  ))
-  reformulate(c(terms, extra), "y")
+  # The first column always holds numbers, and the others are of any kind.
+  first <- names(X)[1]
+  other <- pick(names(X)[-1])
+  has_levels <- !vapply(X, is.numeric, TRUE)
+  # Terms that lack their margins get other codings. A basis of the column itself would repeat
+  # its main effect, and leave a fit that is all rounding.
+  extras <- list(
+    sprintf("I(%s^2)", first),
+    sprintf("%s:%s", first, other),
+    sprintf("poly(sin(%s), 2):%s", first, other),
+    sprintf("splines::ns(cos(%s + 1), 2):%s", first, other),
+    sprintf("I(%s * as.numeric(%s))", first, other),
+    paste(utils::tail(names(X), 3), collapse = ":"),
+    if (any(has_levels)) paste(names(X)[has_levels], collapse = ":"),
+    sprintf("I(%s > %.17g):%s", first, mean(X[[1]]), other)
+  )
+  main <- if (runif(1) < 0.25) setdiff(names(X), other) else names(X)
+  extras <- unlist(sample(extras, pick(0, 1, 1, 2)))
+  reformulate(c(if (length(extras) > 0) main else names(X), extras), "y", runif(1) < 0.85) |>
+    with_all_of(X)
+}
+
+# The `formula`, with a main effect for each column of `X` that it lacks.
+with_all_of <- function(formula, X) {
+  update(formula, reformulate(c(".", setdiff(names(X), all.vars(formula)))))
 }
 
 any_family <- function(task) {
@@ -108,6 +124,134 @@ fit_glmnet <- function(train, task, relax = FALSE) {
   )
   estimator <- rlang::exec(model_options, model, !!!options)
   rlang::exec(by_type, model, task, prepare, !!!options, estimator = estimator)
+}
+
+fit_mgcv <- function(train, task) {
+  X <- train$X
+  terms <- names(X)
+  smooth <- terms[lengths(lapply(X, unique)) > 12]
+  factors <- names(Filter(is.factor, X))
+  by <- setdiff(names(Filter(Negate(is.logical), X)), smooth[1])
+  extras <- c(
+    if (length(smooth) > 1) sprintf("%s(%s, %s, k = 3)", c("te", "ti", "t2"), smooth[1], smooth[2]),
+    if (length(smooth) > 1) sprintf("s(%s, %s, k = 6)", smooth[1], smooth[2]),
+    if (length(smooth) > 0) sprintf("s(%s, by = %s, k = 3)", smooth[1], utils::head(by, 2)),
+    sprintf("s(%s, bs = 're')", c(factors, sprintf("%s, %s", terms[1], factors)))
+  )
+  terms[terms %in% smooth] <- sprintf("s(%s, k = 4)", smooth)
+  formula <- reformulate(c(terms, if (length(extras) > 0) pick(extras)), "y")
+  by_type(pick(mgcv::gam, mgcv::gam, mgcv::bam)(formula, any_family(task), train$data), task)
+}
+
+# A function that centres and scales the real columns as they were in `train`.
+standardiser <- function(train) {
+  seen <- Filter(is.double, train$X)
+  standard <- function(values, seen) (values - mean(seen)) / (sd(seen) + 1e-9)
+  function(X) replace(X, names(seen), Map(standard, X[names(seen)], seen))
+}
+
+fit_survival <- function(train, task) {
+  # Products of large columns round by more than a tie, in the library's own predictions too.
+  is_plain <- runif(1) < 0.3
+  prepare <- if (is_plain) identity else standardiser(train)
+  X <- prepare(train$X)
+  terms <- if (is_plain) names(X) else labels(terms(any_formula(X)))
+  strata <- if (runif(1) < 0.6) utils::head(names(Filter(is.factor, X)), 1)
+  terms <- c(setdiff(terms, strata), sprintf("strata(%s)", strata))
+  formula <- reformulate(terms, "y", env = list2env(list(strata = survival::strata)))
+  data <- cbind(X, y = train$y)
+  # survreg fails, or predicts nothing, with a redundant column.
+  model <- if (runif(1) < 0.6) try(survival::survreg(formula, data), silent = TRUE)
+  if (inherits(model, "survreg") && !anyNA(coef(model))) {
+    own <- function(X) -predict(model, X, type = "lp")
+  } else {
+    model <- survival::coxph(formula, data, model = TRUE)
+    own <- function(X) predict(model, X, type = "lp", reference = "sample")
+  }
+  # Rows are compared only within the model's strata.
+  c(plain_fit(model, task, own, prepare = prepare), list(strata = strata))
+}
+
+fit_nnet <- function(train, task) {
+  size <- pick(0, 1, 4, 4)
+  net <- function(...) {
+    skip <- size == 0 || runif(1) < 0.4
+    nnet::nnet(..., size = size, skip = skip, decay = pick(0, 0.1), maxit = 30, trace = FALSE)
+  }
+  # Without this, large columns saturate every unit.
+  standard <- standardiser(train)
+  prepare <- pick(standard, function(X) as_dense(standard(X)))
+  X <- prepare(train$X)
+  model <- if (is.data.frame(X)) {
+    net(any_formula(X), cbind(X, y = train$y), linout = task == "numbers")
+  } else if (task == "numbers") {
+    net(X, train$y, linout = TRUE)
+  } else if (task == "two" && runif(1) < 0.5) {
+    net(X, as_label(train$y), entropy = TRUE)
+  } else {
+    net(X, nnet::class.ind(train$y), softmax = TRUE)
+  }
+  plain_fit(model, task, function(X) predict(model, X), prepare = prepare)
+}
+
+# `machine` fits from a formula and data, or from a matrix and an outcome.
+fit_machine <- function(train, machine) {
+  # Both libraries give up scaling if a column is constant, and may then take minutes.
+  is_scaled <- all(lengths(lapply(train$X, unique)) > 1)
+  standard <- if (is_scaled) identity else standardiser(train)
+  prepare <- pick(standard, function(X) as_dense(standard(X)))
+  X <- prepare(train$X)
+  model <- if (is.data.frame(X)) {
+    product <- if (runif(1) < 0.3) paste(names(X)[1:2], collapse = ":")
+    machine(reformulate(c(names(X), product), "y"), cbind(X, y = train$y))
+  } else {
+    machine(X, train$y)
+  }
+  list(model = model, prepare = prepare)
+}
+
+fit_svm <- function(train, task) {
+  shares <- is_classes(task) && runif(1) < 0.6
+  fitted <- fit_machine(train, function(...) {
+    kernel <- pick("linear", "polynomial", "radial", "radial")
+    e1071::svm(..., kernel = kernel, degree = pick(2:4), coef0 = pick(0, 1), probability = shares)
+  })
+  model <- fitted$model
+  own <- function(X) predict(model, X)
+  probabilities <- function(X) {
+    attr(predict(model, X, probability = TRUE), "probabilities")[, levels(train$y)]
+  }
+  decisions <- function(X) {
+    values <- attr(predict(model, X, decision.values = TRUE), "decision.values")
+    if (colnames(values) == "churn/stay") values else -values
+  }
+  response <- if (shares) {
+    probabilities
+  } else if (!is_classes(task)) {
+    own
+  }
+  plain_fit(model, task, response, if (task == "two") decisions, own, fitted$prepare)
+}
+
+fit_ksvm <- function(train, task) {
+  shares <- is_classes(task) && runif(1) < 0.6
+  kernel <- pick(list(
+    kernlab::vanilladot(),
+    kernlab::polydot(pick(2, 3), 0.2, pick(0, 1)),
+    kernlab::rbfdot(0.1),
+    kernlab::rbfdot(2)
+  ))
+  fitted <- fit_machine(train, function(...) {
+    kernlab::ksvm(..., kernel = kernel, prob.model = shares)
+  })
+  own <- function(type) function(X) kernlab::predict(fitted$model, X, type = type)
+  response <- if (shares) {
+    own("probabilities")
+  } else if (!is_classes(task)) {
+    own("response")
+  }
+  score <- if (task == "two") own("decision")
+  plain_fit(fitted$model, task, response, score, own("response"), fitted$prepare)
 }
 
 fit_ranger <- function(train, task) {
@@ -292,18 +436,15 @@ differential_models <- local({
       slow = TRUE,
       function(train, task) fit_glmnet(train, task, relax = TRUE)
     ),
-    mgcv = entry("mgcv", families, function(train, task) {
-      terms <- names(train$X)
-      is_smooth <- lengths(lapply(train$X, unique)) > 12
-      terms[is_smooth] <- sprintf("s(%s, k = 4)", terms[is_smooth])
-      by_type(mgcv::gam(reformulate(terms, "y"), any_family(task), train$data), task)
+    mgcv = entry("mgcv", families, fit_mgcv),
+    survival = entry("survival", "survival", fit_survival),
+    nnet = entry("nnet", basic, fit_nnet),
+    multinom = entry("nnet", c("two", "many", "many"), function(train, task) {
+      model <- nnet::multinom(any_formula(train$X), train$data, trace = FALSE)
+      plain_fit(model, task, function(X) predict(model, X, "probs"))
     }),
-    # These have no native engine, so only the callback meets plain R.
-    survival = entry("survival", "survival", native = 0, function(train, task) {
-      model <- pick(survival::coxph, survival::survreg)(y ~ ., train$data)
-      sign <- if (inherits(model, "coxph")) 1 else -1
-      plain_fit(model, task, function(X) sign * predict(model, X, type = "lp"))
-    }),
+    svm = entry("e1071", basic, fit_svm),
+    ksvm = entry("kernlab", basic, fit_ksvm),
     rpart = entry("rpart", c(basic, "counts", "survival"), missing = TRUE, function(train, task) {
       model <- rpart::rpart(
         y ~ .,

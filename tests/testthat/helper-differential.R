@@ -162,6 +162,13 @@ plain_results <- function(case) {
   })
   # A fit that diverged predicts nothing to compare.
   outputs <- Filter(function(values) all(is.finite(unlist(values))), outputs)
+  # Nor does a mean count that is the square of a rounding error, which a deviance magnifies.
+  if (case$task == "counts" && any(unlist(outputs$mean) > 0 & unlist(outputs$mean) < 1e-20)) {
+    return(list())
+  }
+  if (length(case$fit$strata) > 0) {
+    attr(case$y, "strata") <- case$X[[case$fit$strata]]
+  }
   weights <- case$weights %||% rep(1, rows)
   results <- lapply(plain_losses, function(loss) {
     output <- intersect(loss$reads, names(outputs))[1]

@@ -11,15 +11,15 @@
 #' | `lm`, `glm` | yes | yes | yes | |
 #' | glmnet, `cv.glmnet` | yes | yes | yes | `lambda.1se`; a path needs `s` |
 #' | mgcv | yes | yes | yes | |
-#' | `nnet`, `multinom` | yes | | | |
-#' | e1071 `svm` | if fitted | two classes | | |
-#' | kernlab `ksvm` | if fitted | two classes | | |
+#' | `nnet`, `multinom` | yes | | yes | |
+#' | e1071 `svm` | if fitted | two classes | yes | Linear, polynomial and radial kernels are native |
+#' | kernlab `ksvm` | if fitted | two classes | yes | The same |
 #' | rpart | yes | | yes | |
 #' | ranger | if fitted | | yes | Quantiles with `quantreg = TRUE` |
 #' | randomForest | yes | | yes | |
 #' | gbm | yes | yes | yes | The best iteration, as in `predict()` |
 #' | xgboost, lightgbm | yes | yes | yes | Both interfaces of each |
-#' | `coxph`, `survreg` | | yes | | Scored as risks, within their strata |
+#' | `coxph`, `survreg` | | yes | yes | Scored as risks, within their strata |
 #' | parsnip, workflows, caret, mlr3 | as the model | as the model | as the model | |
 #'
 #' Any other class gets `predict(estimator, X)`, with the output checked. So does a

@@ -32,15 +32,15 @@ predictions mean. To add a class, write a method that returns
    \code{lm}, \code{glm} \tab yes \tab yes \tab yes \tab  \cr
    glmnet, \code{cv.glmnet} \tab yes \tab yes \tab yes \tab \code{lambda.1se}; a path needs \code{s} \cr
    mgcv \tab yes \tab yes \tab yes \tab  \cr
-   \code{nnet}, \code{multinom} \tab yes \tab  \tab  \tab  \cr
-   e1071 \code{svm} \tab if fitted \tab two classes \tab  \tab  \cr
-   kernlab \code{ksvm} \tab if fitted \tab two classes \tab  \tab  \cr
+   \code{nnet}, \code{multinom} \tab yes \tab  \tab yes \tab  \cr
+   e1071 \code{svm} \tab if fitted \tab two classes \tab yes \tab Linear, polynomial and radial kernels are native \cr
+   kernlab \code{ksvm} \tab if fitted \tab two classes \tab yes \tab The same \cr
    rpart \tab yes \tab  \tab yes \tab  \cr
    ranger \tab if fitted \tab  \tab yes \tab Quantiles with \code{quantreg = TRUE} \cr
    randomForest \tab yes \tab  \tab yes \tab  \cr
    gbm \tab yes \tab yes \tab yes \tab The best iteration, as in \code{predict()} \cr
    xgboost, lightgbm \tab yes \tab yes \tab yes \tab Both interfaces of each \cr
-   \code{coxph}, \code{survreg} \tab  \tab yes \tab  \tab Scored as risks, within their strata \cr
+   \code{coxph}, \code{survreg} \tab  \tab yes \tab yes \tab Scored as risks, within their strata \cr
    parsnip, workflows, caret, mlr3 \tab as the model \tab as the model \tab as the model \tab  \cr
 }
 

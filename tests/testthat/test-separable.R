@@ -1,5 +1,5 @@
 # What the differential test does not reach.
-with_text <- function(data) transform(data, text = as.character(f), flag = k > 3)
+with_text <- function(data) cbind(data, text = as.character(data$f), flag = data$k > 3)
 train <- with_text(mixed_data(200))
 test <- with_text(mixed_data(60, seed = 2))
 mixing <- y ~ log(b) *

@@ -38,7 +38,11 @@ drawn_values <- function(column, draws, pool) {
   if (!is.null(pool)) {
     return(vctrs::vec_slice(pool, draws))
   }
-  draws <- as.vector(replace(draws, is.nan(draws), NA), typeof(column))
-  attributes(draws) <- attributes(unname(vctrs::vec_slice(column, 0L)))
-  draws
+  if (anyNA(draws)) {
+    draws[is.nan(draws)] <- NA
+  }
+  # Plain numbers are not copied.
+  own <- attributes(unname(vctrs::vec_slice(column, 0L)))
+  draws <- as.vector(draws, typeof(column))
+  if (is.null(own)) draws else `attributes<-`(draws, own)
 }

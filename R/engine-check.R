@@ -2,22 +2,20 @@
 
 # The library's predictions for the untouched rows, and for pairs that change each group of a task.
 expected_predictions <- function(view, scoring, job, task, import, bundles) {
-  data <- comparable_table(view$data)
-  pairs <- from_core(core_changing_pairs(
-    job,
-    c(core_columns(data), group_members(data, task$members, ncol(view$data))),
-    128,
-    core_control(1)
-  ))
+  ahead <- if (identical(scoring$ahead$members, task$members)) scoring$ahead
+  pairs <- ahead$pairs %||% changing_pairs(view, task$members, job$samplers)
   # Other categories are drawn as the codes that the model reads, so no pool decodes them.
   pools <- lapply(sampler_pools(task$samplers), lapply, function(pool) if (!has_codes(pool)) pool)
   run <- view_runner(view, task$members, pools)
   on_pairs <- function(predict, batch = pairs) {
     suppressWarnings(predict_pairs(view, batch, run, predict))
   }
-  permuted <- on_pairs(function(view) {
-    encode_prediction(predict_view(scoring$predictor, view), scoring$target)
-  })
+  encode <- function(prediction) encode_prediction(prediction, scoring$target)
+  permuted <- if (is.null(ahead)) {
+    on_pairs(function(view) encode(predict_view(scoring$predictor, view)))
+  } else {
+    encode(ahead$prediction)
+  }
   if (!all(is.finite(permuted))) {
     native_decline("some permuted rows have no prediction")
   }
@@ -34,6 +32,55 @@ expected_predictions <- function(view, scoring, job, task, import, bundles) {
     permuted = list(values = permuted, tolerances = untouched$tolerances),
     scores = if (hides_errors) import_reference(on_pairs(import$scores), precision)
   )
+}
+
+# A batch in which each group of `members`, and each of its columns, really changes.
+changing_pairs <- function(view, members, samplers = vector("list", length(members))) {
+  data <- comparable_table(view$data)
+  from_core(core_changing_pairs(
+    list(rows = nrow(view$data), samplers = samplers),
+    c(core_columns(data), group_members(data, members, ncol(view$data))),
+    128,
+    core_control(1)
+  ))
+}
+
+# What `predict_untouched()` gives, with the swaps that will check an import predicted `ahead` in
+# the same call: a forest's library spends most of a small call on reading the model. NULL if that
+# fails or would not pay.
+predict_with_pairs <- function(predictor, view, members) {
+  adapter <- predictor$model$adapter
+  rows <- seq_len(nrow(view$data))
+  if (
+    !adapter$independent ||
+      is.null(adapter$native) ||
+      prod(dim(view$data)) > 2e5 ||
+      is_sparse(view$data)
+  ) {
+    return(NULL)
+  }
+  pairs <- changing_pairs(view, members)
+  both <- view_runner(view, members, NULL)(pairs, function(own) {
+    data <- if (is.matrix(own$data)) {
+      rbind(view$data, own$data)
+    } else {
+      vctrs::vec_rbind(view$data, own$data)
+    }
+    refill_view(view, data, c(rows, pairs$rows))
+  })
+  prediction <- tryCatch(
+    predict_view(predictor, both),
+    error = function(e) NA,
+    warning = function(w) NA
+  )
+  if (!anyNA(prediction)) {
+    ahead <- list(
+      members = members,
+      pairs = pairs,
+      prediction = vctrs::vec_slice(prediction, -rows)
+    )
+    list(prediction = vctrs::vec_slice(prediction, rows), independent = TRUE, ahead = ahead)
+  }
 }
 
 # For each of `pairs`, the columns of its group's bundle.

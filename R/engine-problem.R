@@ -26,7 +26,8 @@ inform_left_out <- function(sample, aligned) {
 # * `scorings`: one for each prediction that the losses need.
 # * `on_training`: whether these are rows that the model was trained on.
 # * `assumptions`: what had to be taken on trust.
-new_problem <- function(object, request) {
+# `swaps` says that the groups will be permuted.
+new_problem <- function(object, request, swaps = FALSE) {
   model <- bind_model(object$estimator, object$method, object$recorded)
   if (isTRUE(object$engine != "predict") && !is.null(model$adapter$validate)) {
     model$adapter$validate(model$estimator)
@@ -45,7 +46,10 @@ new_problem <- function(object, request) {
   sources <- output_sources(outputs, model$adapter)
   predictors <- lapply(outputs[unique(sources)], new_predictor, model = model, seed = request$seed)
   usable <- has_values(aligned$y) & has_values(aligned$view$offset %||% TRUE)
-  predicted <- predict_usable(predictors, aligned$view, usable)
+  predict <- function(predictor, view) {
+    if (swaps && object$engine != "predict") predict_with_pairs(predictor, view, groups$members)
+  }
+  predicted <- predict_usable(predictors, aligned$view, usable, predict)
   rows <- predicted$rows
   sample <- new_sample(
     rows,
@@ -115,7 +119,8 @@ output_sources <- function(outputs, adapter) {
 
 # Rows without an outcome or a prediction leave, as receivers and as donors. Returns the `rows`
 # that stay, their `view`, and the `outputs` of `predict_untouched()` for each of `predictors`.
-predict_usable <- function(predictors, view, usable) {
+# `shortcut(predictor, view)` gives those by other means, or NULL.
+predict_usable <- function(predictors, view, usable, shortcut = function(...) NULL) {
   rows <- seq_along(usable)
   repeat {
     if (sum(usable) < 2) {
@@ -127,7 +132,9 @@ predict_usable <- function(predictors, view, usable) {
     rows <- rows[usable]
     view <- slice_view(view, if (!all(usable)) which(usable))
     # Predicting again after rows leave matters for a model that looks at the whole batch.
-    outputs <- lapply(predictors, predict_untouched, view)
+    outputs <- lapply(predictors, function(one) {
+      shortcut(one, view) %||% predict_untouched(one, view)
+    })
     predictions <- lapply(outputs, `[[`, "prediction")
     if (!anyNA(predictions, recursive = TRUE)) {
       break

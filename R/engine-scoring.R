@@ -1,8 +1,9 @@
 # A scoring is one prediction with the losses that read it. An engine runs once for each.
 # * `predictor`, and the untouched rows' `prediction`; `baseline` is that encoded for the `target`.
 # * `independent`: whether a row's prediction ignores the other rows; NULL if not yet known.
+# * `ahead`: NULL, or what `predict_with_pairs()` predicted for the check of an import.
 # * `losses`: bound, each with its `baseline` and `constant` values and its `position` as asked for.
-new_scoring <- function(predictor, prediction, independent, target, baseline, losses) {
+new_scoring <- function(predictor, prediction, independent, ahead, target, baseline, losses) {
   as.list(environment())
 }
 
@@ -66,6 +67,7 @@ plan_scorings <- function(losses, outputs, calls, outcome, method) {
       call$predictor,
       call$prediction,
       call$independent,
+      call$ahead,
       target,
       baseline,
       do.call(c, bound)

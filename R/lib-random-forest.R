@@ -18,6 +18,8 @@ pfi_adapter.randomForest <- function(estimator, ..., cutoff = NULL) {
     cutoffs = if (length(unique(cutoff)) > 1) unname(cutoff),
     inputs = inputs,
     outcome = estimator$terms,
+    independent = ...length() == 0 &&
+      all(vapply(term_variables(estimator$terms)[-1], is.name, TRUE)),
     packages = packages,
     validate = function(estimator) {
       if (!is.null(forest)) native_check(random_forest_trees(estimator), length(forest$ncat))

@@ -41,6 +41,7 @@ pfi_adapter.ranger <- function(estimator, ...) {
       new_levels = TRUE
     ),
     outcome = ranger_outcome(estimator),
+    independent = ...length() == 0,
     packages = packages,
     validate = function(estimator) {
       if (has_plain_trees(estimator)) native_check(ranger_trees(forest), length(forest$is.ordered))

@@ -38,6 +38,7 @@ pfi_adapter.xgb.Booster <- function(estimator, ...) {
     inputs = xgboost_inputs(trees, booster, as.integer(parameters$num_feature)),
     offset = adapter_offset(needed = !is.null(attr(estimator, "call")$base_margin)),
     trained_on = xgboost_trained_on(learner, classes, margin),
+    independent = ...length() == 0,
     packages = packages,
     precision = "single",
     native = function(estimator, X, method) trees

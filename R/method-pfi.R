@@ -87,6 +87,6 @@ pfi_importance <- function(estimator, X, y = NULL, ...) {
 #' @export
 method_traits.pfi_pfi <- function(object) {
   new_traits(function(object, request) {
-    measure_perturbed(object, new_problem(object, request), request)
+    measure_perturbed(object, new_problem(object, request, swaps = TRUE), request)
   })
 }

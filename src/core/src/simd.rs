@@ -57,6 +57,18 @@ impl Vectors {
     }
 }
 
+/// Starts to bring `value` into the cache.
+#[inline(always)]
+pub fn prefetch<T>(value: &T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch changes nothing, and every x86-64 processor has it.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast());
+    }
+    let _ = value;
+}
+
 /// Bit `i` of the result says whether `holds(values[i])`.
 #[inline(always)]
 pub fn portable_mask(values: &[f64], holds: impl Fn(f64) -> bool) -> u64 {

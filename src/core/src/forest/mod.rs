@@ -232,7 +232,8 @@ impl Tree {
 
     /// Until now the leaves held the bits of floats.
     fn quantise(&mut self, unit: f64) {
-        let fixed = |bits: u64| (f64::from_bits(bits) / unit).round() as i64;
+        let scale = 1.0 / unit;
+        let fixed = |bits: u64| (f64::from_bits(bits) * scale) as i64;
         for node in self.nodes.iter_mut().filter(|node| node.kind == Kind::Leaf) {
             node.payload = fixed(node.payload) as u64;
         }

@@ -6,7 +6,6 @@
 use crate::Result;
 use crate::engine::native::Inputs;
 use crate::forest::{Forest, Leaf, Rule, Tree, View};
-use crate::math::array;
 use crate::pairs::Pairs;
 use crate::runtime::Progress;
 use crate::simd::vectorized;
@@ -36,7 +35,8 @@ pub struct SmallTree<'t> {
     score: usize,
     splits: Vec<Split<'t>>,
     leaves: u64,
-    values: [i64; LEAVES],
+    /// With a place for the empty set, which spares a check.
+    values: [i64; LEAVES + 1],
 }
 
 /// Whether every tree is small, and adds to one score.
@@ -60,7 +60,7 @@ fn score_of(tree: &Tree) -> Option<usize> {
 impl<'t> SmallTree<'t> {
     pub fn new(tree: &'t Tree) -> Self {
         let score = score_of(tree).expect("the plan checked the trees");
-        let mut small = Self { score, splits: Vec::new(), leaves: 0, values: [0; LEAVES] };
+        let mut small = Self { score, splits: Vec::new(), leaves: 0, values: [0; LEAVES + 1] };
         let mut below = [0u64; 2 * LEAVES];
         // Children stand after their parents.
         for node in (0..tree.size()).rev() {
@@ -145,7 +145,7 @@ pub fn sums(
     let rows_of = |run: usize| run * RUN_ROWS..inputs.rows.min((run + 1) * RUN_ROWS);
     for trees in trees.chunk_by(|a, b| a.score == b.score).flat_map(|alike| alike.chunks(TOGETHER))
     {
-        let mut values = [[0; LEAVES]; TOGETHER];
+        let mut values = [[0; LEAVES + 1]; TOGETHER];
         values.iter_mut().zip(trees).for_each(|(values, tree)| *values = tree.values);
         given.par_chunks_mut(RUN_ROWS).enumerate().for_each(|(run, sets)| {
             vectorized(
@@ -166,11 +166,14 @@ pub fn sums(
                     {
                         for (sum, &donor) in sums[trees[0].score * width..].iter_mut().zip(donors) {
                             let given = &given[donor as usize];
-                            let ends: [usize; TOGETHER] =
-                                array(|at| (own.0[at] & given.0[at]).trailing_zeros() as usize);
-                            *sum = (0..TOGETHER).fold(*sum, |sum, at| {
-                                sum.wrapping_add(values[at][ends[at] % LEAVES])
-                            });
+                            let mut total = *sum;
+                            for ((own, given), values) in own.0.iter().zip(&given.0).zip(&values) {
+                                total = total
+                                    .wrapping_add(values[(own & given).trailing_zeros() as usize]);
+                                // Vector gathers would be three times slower.
+                                std::hint::black_box(());
+                            }
+                            *sum = total;
                         }
                     }
                 },

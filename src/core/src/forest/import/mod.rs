@@ -24,7 +24,7 @@ fn unsupported(what: impl std::fmt::Display) -> Error {
 
 /// A node number that R holds as a double.
 fn index(value: f64) -> Option<usize> {
-    (value >= 0.0).then_some(value as usize)
+    (value >= 0.0).then_some(value as u32 as usize)
 }
 
 /// The threshold for `<=` that splits as `< limit` does.

@@ -1,7 +1,9 @@
 //! Adds leaves to the lanes of one numeric column, given the values that reach them.
 
 use super::Lanes;
-use crate::simd::{Vectors, with_vectors};
+use crate::simd::{prefetch, with_vectors};
+
+const BATCH: usize = 64;
 
 /// The values above `low` and up to `high`, and perhaps missing ones. A NaN `low` is no bound.
 #[derive(Clone, Copy)]
@@ -37,34 +39,52 @@ pub struct Reach {
 }
 
 impl Lanes {
-    /// How many of a row's lanes are at most `threshold`, in two comparisons of eight.
-    #[inline(always)]
-    fn count_at_most(&self, vectors: Vectors, row: usize, threshold: f64) -> usize {
-        let eighth = vectors.at_most_mask(&self.pivots[row].0, threshold).count_ones() as usize;
-        let rest = vectors.at_most_mask(&self.of_row(0, row)[8 * eighth..][..8], threshold);
-        8 * eighth + rest.count_ones() as usize
-    }
-
     pub fn add_reaches(&self, reaches: &[Reach], table: &mut [i64]) {
-        let has_missing = self.missing.iter().any(|&lanes| lanes != 0);
+        let (stride, width) = (self.score_stride(), self.width);
+        let (values, pivots) = (&self.values[self.first..], &self.pivots[..]);
+        let first =
+            |reach: &Reach| reach.score as usize * stride + usize::from(reach.row) * (width + 1);
+        let mut places = [[0; 2]; BATCH];
         with_vectors(
             #[inline(always)]
             |vectors| {
-                for reach in reaches {
-                    let row = usize::from(reach.row);
-                    let first = reach.score as usize * self.score_stride() + row * (self.width + 1);
-                    let mut add = |start: usize, end: usize| {
-                        table[first + start] = table[first + start].wrapping_add(reach.value);
-                        table[first + end] = table[first + end].wrapping_sub(reach.value);
-                    };
-                    let start = self.count_at_most(vectors, row, reach.low);
-                    add(start, self.count_at_most(vectors, row, reach.high).max(start));
-                    if has_missing && reach.missing && self.missing[row] != 0 {
-                        let lane = self.missing[row].trailing_zeros() as usize;
-                        add(lane, lane + 1);
+                // Finding a bound's lane takes two comparisons of eight. Each step is made for a
+                // whole batch, and fetches what the next one reads.
+                for batch in reaches.chunks(BATCH) {
+                    for (reach, places) in batch.iter().zip(&mut places) {
+                        let row = usize::from(reach.row);
+                        for (place, bound) in places.iter_mut().zip([reach.low, reach.high]) {
+                            *place = 8 * vectors.at_most_mask(&pivots[row].0, bound).count_ones()
+                                as usize;
+                            prefetch(&values[row * width + *place]);
+                            prefetch(&table[first(reach) + *place + 4]);
+                        }
+                    }
+                    for (reach, places) in batch.iter().zip(&mut places) {
+                        for (place, bound) in places.iter_mut().zip([reach.low, reach.high]) {
+                            let eight = &values[usize::from(reach.row) * width + *place..][..8];
+                            *place += first(reach)
+                                + vectors.at_most_mask(eight, bound).count_ones() as usize;
+                        }
+                    }
+                    for (reach, &[start, end]) in batch.iter().zip(&places) {
+                        add(table, start, end.max(start), reach.value);
                     }
                 }
             },
         );
+        if self.missing.iter().any(|&lanes| lanes != 0) {
+            for reach in reaches.iter().filter(|reach| reach.missing) {
+                let lanes = self.missing[usize::from(reach.row)];
+                let start = first(reach) + lanes.trailing_zeros() as usize % 64;
+                add(table, start, start + usize::from(lanes != 0), reach.value);
+            }
+        }
     }
+}
+
+#[inline(always)]
+fn add(table: &mut [i64], start: usize, end: usize, value: i64) {
+    table[start] = table[start].wrapping_add(value);
+    table[end] = table[end].wrapping_sub(value);
 }

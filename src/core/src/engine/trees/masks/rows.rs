@@ -105,14 +105,8 @@ impl Prefixes {
         Self { sorted, rows, missing }
     }
 
-    /// How many values are at most `threshold`.
     #[inline(always)]
-    pub fn count(&self, threshold: f64) -> u16 {
-        self.sorted.partition_point(|&value| value <= threshold) as u16
-    }
-
-    #[inline(always)]
-    pub fn lowest(&self, count: u16) -> Rows {
-        self.rows[usize::from(count)]
+    pub fn at_most(&self, threshold: f64) -> &Rows {
+        &self.rows[self.sorted.partition_point(|&value| value <= threshold)]
     }
 }

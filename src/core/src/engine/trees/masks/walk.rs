@@ -6,7 +6,7 @@ use crate::engine::trees::lanes::{Interval, Reach};
 use crate::forest::{Leaf, Rule, Tree, View};
 
 /// With more nodes than this for each row, most of a tree is never visited.
-const NODES_PER_ROW: usize = 128;
+const NODES_PER_ROW: usize = 64;
 
 /// What walks share.
 pub struct Scene<'s, 'a> {
@@ -26,29 +26,26 @@ struct Demand {
     group: usize,
 }
 
-/// A node that waits for its turn.
+/// A node, with the rows that reach it and those that fail its path on exactly one group.
 #[derive(Clone, Copy)]
 struct Branch {
-    /// The rows that reach it, and those that fail its path on exactly one group.
     inside: Rows,
     near: Rows,
-    /// On the group of the split above it.
-    demand: Demand,
     path: u64,
-    node: usize,
-    depth: usize,
+    node: u32,
+    depth: u32,
 }
 
 pub struct Walker {
     /// By group.
     pub queues: Vec<Vec<Reach>>,
     waiting: Box<[Branch; 2 * MOST_DEPTH]>,
-    /// By depth on the current path. The root's is no demand at all.
-    demands: Box<[Demand; MOST_DEPTH]>,
+    /// By depth and side, for the children of the splits on the current path. The root has none.
+    demands: Box<[[Demand; 2]; MOST_DEPTH]>,
     /// By group: the depths at which it has a demand, as bits. Those below the path are stale.
     depths: Vec<u64>,
-    /// By node: how many rows are at most its threshold.
-    counts: Vec<u16>,
+    /// By node: the rows that are at most its threshold.
+    passing: Vec<Rows>,
     /// By row: the path to its own leaf, and that leaf's value if there is one score.
     own: Box<[(u64, i64); MOST_ROWS]>,
 }
@@ -57,13 +54,13 @@ impl Walker {
     pub fn new(groups: usize) -> Self {
         let (none, all) = (Rows::default(), Rows::all_if(true));
         let demand = Demand { rows: all, interval: Interval::ALL, group: groups };
-        let branch = Branch { inside: none, near: none, demand, path: 0, node: 0, depth: 0 };
+        let branch = Branch { inside: none, near: none, path: 0, node: 0, depth: 0 };
         Self {
             queues: vec![Vec::new(); groups],
             waiting: Box::new([branch; 2 * MOST_DEPTH]),
-            demands: Box::new([demand; MOST_DEPTH]),
+            demands: Box::new([[demand; 2]; MOST_DEPTH]),
             depths: vec![0; groups + 1],
-            counts: Vec::new(),
+            passing: Vec::new(),
             own: Box::new([(0, 0); MOST_ROWS]),
         }
     }
@@ -72,68 +69,92 @@ impl Walker {
         self.queues.iter().map(Vec::len).sum()
     }
 
-    /// The path's demand on `group`, down to `depth`.
-    #[inline(always)]
-    fn demand(&self, group: usize, depth: usize) -> &Demand {
-        let depths = self.depths[group] & (u64::MAX >> (MOST_DEPTH - 1 - depth));
-        &self.demands[(depths | 1).ilog2() as usize]
-    }
-
     /// Searches that do not wait for one another overlap, so they are made ahead.
     #[inline(always)]
-    fn prepare(&mut self, scene: &Scene, tree: &Tree, reached: &[Reached]) {
-        self.counts.clear();
-        if tree.size() < NODES_PER_ROW * reached.len() {
-            self.counts.resize(tree.size(), 0);
-            for (node, count) in self.counts.iter_mut().enumerate() {
-                let prefixes = scene.prefixes[tree.column(node)].as_ref();
-                *count = prefixes.map_or(0, |prefixes| prefixes.count(tree.threshold(node)));
+    fn prepare(&mut self, scene: &Scene, tree: &Tree, reached: &[Reached]) -> usize {
+        let prepared = if tree.size() < NODES_PER_ROW * reached.len() { tree.size() } else { 0 };
+        self.passing.resize(self.passing.len().max(prepared), Rows::default());
+        let mut splits = [0; 64];
+        for first in (0..prepared).step_by(splits.len()) {
+            let mut count = 0;
+            for node in first..prepared.min(first + splits.len()) {
+                splits[count] = node;
+                count += usize::from(!tree.is_leaf(node));
+            }
+            for &node in &splits[..count] {
+                if let Some(prefixes) = &scene.prefixes[tree.column(node)] {
+                    self.passing[node] = *prefixes.at_most(tree.threshold(node));
+                }
             }
         }
         for (own, reached) in self.own.iter_mut().zip(reached) {
             *own = (reached.path, only_value(tree.leaf(reached.node as usize)));
         }
+        prepared
     }
 
     /// Queues each leaf that a row reaches by changing one group. `reached` are the rows' own.
     #[inline(always)]
     pub fn walk(&mut self, scene: &Scene, tree: &Tree, reached: &[Reached], all: Rows) {
-        self.prepare(scene, tree, reached);
-        let (none, demand) = (Rows::default(), self.demands[0]);
-        self.waiting[0] = Branch { inside: all, near: none, demand, path: 0, node: 0, depth: 0 };
+        let prepared = self.prepare(scene, tree, reached);
+        let (queues, depths, prepared) =
+            (&mut self.queues[..], &mut self.depths[..], &self.passing[..prepared]);
+        let (waiting, demands, own) = (&mut *self.waiting, &mut *self.demands, &*self.own);
+        waiting[0] = Branch { inside: all, near: Rows::default(), path: 0, node: 0, depth: 0 };
         let mut height = 1;
         while height > 0 {
             height -= 1;
-            let Branch { inside, near, demand, path, node, depth } = self.waiting[height];
-            self.depths[self.demands[depth].group] &= !(1 << depth);
-            self.depths[demand.group] |= 1 << depth;
-            self.demands[depth] = demand;
+            let Branch { inside, near, path, node, depth } = waiting[height];
+            let (node, above) = (node as usize, u64::MAX >> (MOST_DEPTH as u32 - 1 - depth));
+            // The path's last demand on a group.
+            let demand = |demands: &[[Demand; 2]; MOST_DEPTH], depths: &[u64], group: usize| {
+                let depth = (depths[group] & above | 1).ilog2();
+                demands[depth as usize][(path << 1 >> depth & 1) as usize]
+            };
             let (column, rule, left) = match tree.view(node) {
                 View::Split { column, rule, left } => (column, rule, left),
-                View::Leaf(leaf) if scene.has_one_score => {
-                    let value = only_value(leaf);
-                    near.for_each(
-                        #[inline(always)]
-                        |row| {
-                            let (own_path, own) = self.own[row];
-                            self.queue(row, own_path ^ path, depth, 0, value.wrapping_sub(own));
-                        },
-                    );
-                    continue;
-                }
                 View::Leaf(leaf) => {
-                    near.for_each(|row| {
-                        let (own, parting) =
-                            (tree.leaf(reached[row].node as usize), self.own[row].0 ^ path);
-                        for (sign, leaf) in [(1, leaf), (-1, own)]
-                            .iter()
-                            .filter(|_| leaf.amounts() != own.amounts())
-                        {
-                            for amount in leaf.amounts() {
-                                self.queue(row, parting, depth, amount.score, sign * amount.value);
-                            }
-                        }
-                    });
+                    let mut queue = |row: usize, score: u32, value: i64| {
+                        // The row fails on the group of the split at which its own path turns off.
+                        let parting = (own[row].0 ^ path).trailing_zeros() as usize + 1;
+                        let group = demands[parting % MOST_DEPTH][0].group;
+                        let Interval { low, high, missing } =
+                            demand(demands, depths, group).interval;
+                        queues[group].push(Reach {
+                            low,
+                            high,
+                            value,
+                            score,
+                            row: row as u16,
+                            missing,
+                        });
+                    };
+                    if scene.has_one_score {
+                        let value = only_value(leaf);
+                        near.for_each(
+                            #[inline(always)]
+                            |row| {
+                                if value != own[row].1 {
+                                    queue(row, 0, value.wrapping_sub(own[row].1));
+                                }
+                            },
+                        );
+                    } else {
+                        near.for_each(
+                            #[inline(always)]
+                            |row| {
+                                let lost = tree.leaf(reached[row].node as usize);
+                                if leaf.amounts() != lost.amounts() {
+                                    leaf.amounts()
+                                        .iter()
+                                        .for_each(|gain| queue(row, gain.score, gain.value));
+                                    lost.amounts()
+                                        .iter()
+                                        .for_each(|loss| queue(row, loss.score, -loss.value));
+                                }
+                            },
+                        );
+                    }
                     continue;
                 }
             };
@@ -144,42 +165,26 @@ impl Walker {
                     (inside | near).going_left(rule, &scene.block.values[column])
                 }
                 (Some(prefixes), _) => {
-                    let count = self.counts.get(node).copied();
-                    prefixes.lowest(count.unwrap_or_else(|| prefixes.count(threshold)))
+                    *prepared.get(node).unwrap_or_else(|| prefixes.at_most(threshold))
                         | (prefixes.missing & Rows::all_if(missing_left))
                 }
             };
-            let group = scene.group_of_column[column];
-            let before = *self.demand(group, depth);
+            let (group, below) = (scene.group_of_column[column], (depth as usize + 1) % MOST_DEPTH);
+            let before = demand(demands, depths, group);
+            depths[demands[below][0].group] &= !(1 << below);
+            depths[group] |= 1 << below;
             // These may fail here, as they have failed on no other group.
-            let free = (inside | (near & !before.rows)) & Rows::all_if(group < self.queues.len());
+            let free = (inside | (near & !before.rows)) & Rows::all_if(group < queues.len());
             let intervals = before.interval.split(threshold, missing_left);
-            for (side, passing) in [(1, !passing), (0, passing)] {
+            for side in [1, 0] {
+                let passing = if side == 0 { passing } else { !passing };
                 let (inside, near) = (inside & passing, (near & passing) | (free & !passing));
-                self.waiting[height] = Branch {
-                    inside,
-                    near,
-                    demand: Demand {
-                        rows: before.rows & passing,
-                        interval: intervals[side],
-                        group,
-                    },
-                    path: path | (side as u64) << depth,
-                    node: left + side,
-                    depth: depth + 1,
-                };
+                demands[below][side] =
+                    Demand { rows: before.rows & passing, interval: intervals[side], group };
+                let (path, node) = (path | (side as u64) << depth, (left + side) as u32);
+                waiting[height] = Branch { inside, near, path, node, depth: depth + 1 };
                 height += usize::from(!(inside | near).is_empty());
             }
-        }
-    }
-
-    /// The lowest bit of `parting` is the split at which `row` left the path of a leaf at `depth`.
-    #[inline(always)]
-    fn queue(&mut self, row: usize, parting: u64, depth: usize, score: u32, value: i64) {
-        if value != 0 {
-            let group = self.demands[(parting.trailing_zeros() as usize + 1) % MOST_DEPTH].group;
-            let Interval { low, high, missing } = self.demand(group, depth).interval;
-            self.queues[group].push(Reach { low, high, value, score, row: row as u16, missing });
         }
     }
 }

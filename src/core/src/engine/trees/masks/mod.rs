@@ -22,8 +22,8 @@ use rows::{Prefixes, Rows};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use walk::{Scene, Walker};
 
-/// How many pairs all walkers queue before they are added up.
-const QUEUED: usize = 1 << 18;
+/// How many pairs each walker queues, on average, before they are added up. They fit its cache.
+const QUEUED: usize = 1 << 15;
 
 impl Trees<'_> {
     /// Sweeps some groups, which have different columns and the same number of slots.
@@ -81,11 +81,12 @@ impl Trees<'_> {
     ) -> Result<()> {
         let (next, queued) = (AtomicUsize::new(0), AtomicUsize::new(0));
         let (trees, all) = (&self.forest.trees, Rows::first(scene.block.rows.len()));
+        let most = QUEUED * walkers.len();
         while next.load(Relaxed) < trees.len() {
             queued.store(0, Relaxed);
             walkers.par_iter_mut().with_max_len(1).for_each(|walker| {
                 walker.queues.iter_mut().for_each(Vec::clear);
-                while queued.load(Relaxed) < QUEUED {
+                while queued.load(Relaxed) < most {
                     let (position, before) = (next.fetch_add(1, Relaxed), walker.queued());
                     let Some(tree) = trees.get(position) else { break };
                     vectorized(

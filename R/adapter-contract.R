@@ -49,6 +49,8 @@
 #' @param probability_hint A sentence on how to fit the model so that it has probabilities.
 #' @param independent `TRUE` if a row's prediction is known not to depend on the
 #'   other rows in the call. Otherwise pfi finds out.
+#' @param batch_rows How many rows to predict at a time, memory allowing: fewer if the
+#'   model expands its columns, and more if each call has a large fixed cost.
 #' @param precision `"double"`, or `"single"` for a library that rounds so.
 #' @param packages The names of packages to load before predicting, on workers too.
 #' @param attached Those of them that must be on the search path.
@@ -98,6 +100,7 @@ new_pfi_adapter <- function(
   cutoffs = NULL,
   probability_hint = NULL,
   independent = FALSE,
+  batch_rows = 2^15,
   precision = "double",
   packages = NULL,
   attached = NULL,
@@ -119,6 +122,7 @@ new_pfi_adapter <- function(
   check_meaning(meaning, quantiles, classes, cutoffs)
   check_choice(precision, "precision", names(rounding))
   check_optional(list(parameters = parameters), is_number, "a number")
+  check_count(batch_rows, "batch_rows", 2)
   check_flag(coded, "coded")
   check_flag(independent, "independent")
   check_made_by(inputs, "inputs", "adapter_inputs")
@@ -143,6 +147,7 @@ new_pfi_adapter <- function(
     "coded",
     "cutoffs",
     "independent",
+    "batch_rows",
     "parameters",
     "precision"
   )

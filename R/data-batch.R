@@ -171,15 +171,8 @@ most_batch_rows <- 2^17
 
 # The most rows for one predict call. A model makes several copies of what it is given, and
 # of its `outputs`.
-# Calls on a matrix have little overhead, so they gain more from staying in the cache.
 batch_size <- function(data, outputs = 1) {
-  max(
-    2,
-    min(
-      floor(memory_budget() / 8 / (row_bytes(data) + 8 * outputs)),
-      if (is.matrix(data)) most_batch_rows / 4 else most_batch_rows
-    )
-  )
+  max(2, min(floor(memory_budget() / 8 / (row_bytes(data) + 8 * outputs)), most_batch_rows))
 }
 
 # `predict(rows)` over `total` rows, at most `size` at a time. NULL stands for all rows.

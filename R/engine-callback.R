@@ -28,7 +28,8 @@ run_callback <- function(problem, scoring, plan, task) {
   rows <- plan$rows
   outputs <- NCOL(scoring$baseline)
   # Cutting wide data into parts would cost more than the one copy that it saves.
-  size <- if (independent) max(batch_size(view$data, outputs), min(rows, most_batch_rows / outputs))
+  size <- min(batch_size(view$data, outputs), model$adapter$batch_rows)
+  size <- if (independent) max(size, min(rows, most_batch_rows / outputs))
   collect <- function(handle) encode_prediction(queue$collect(handle), scoring$target)
   engine <- list(
     baseline = scoring$baseline,

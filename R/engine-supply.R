@@ -65,7 +65,8 @@ core_supplier <- function(bundles, view, import, task) {
     wanted <- bundles$columns[[batch$segments[[1]]$group]]
     run(batch, function(own) column_matrix(import$columns_for(own), wanted))
   }
-  size <- batch_size(view$data, max(lengths(bundles$columns)))
+  # Batches of this size are large for a recipe's fixed cost, and leave little garbage at a time.
+  size <- min(batch_size(view$data, max(lengths(bundles$columns))), most_batch_rows / 2)
   queue <- list(window = 1, submit = submit)
   c(bundles, list(caller = core_caller(view, members, samplers, size, queue, identity)))
 }

@@ -59,6 +59,7 @@ linear_adapter <- function(estimator, ..., has_options, classes = NULL, read = N
       if (inherits(estimator, c("rlm", "negbin"))) "MASS",
       if (inherits(estimator, "rms")) "rms"
     ),
+    batch_rows = 2^14,
     native = linear_native
   )
 }

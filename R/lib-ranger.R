@@ -42,6 +42,7 @@ pfi_adapter.ranger <- function(estimator, ...) {
     ),
     outcome = ranger_outcome(estimator),
     independent = ...length() == 0,
+    batch_rows = most_batch_rows,
     packages = packages,
     validate = function(estimator) {
       if (has_plain_trees(estimator)) native_check(ranger_trees(forest), length(forest$is.ordered))

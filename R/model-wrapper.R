@@ -111,6 +111,7 @@ wrap_adapter <- function(
     offset = offset,
     classes = classes,
     probability_hint = probability_hint %||% own$probability_hint,
+    batch_rows = most_batch_rows,
     precision = own$precision %||% "double",
     trained_on = trained_on %||% if (!is.null(own$trained_on)) inner_trained_on(wrapped),
     parameters = parameters,

@@ -24,6 +24,7 @@ new_pfi_adapter(
   cutoffs = NULL,
   probability_hint = NULL,
   independent = FALSE,
+  batch_rows = 2^15,
   precision = "double",
   packages = NULL,
   attached = NULL,
@@ -80,6 +81,9 @@ cutoff is largest is the model's choice.}
 
 \item{independent}{\code{TRUE} if a row's prediction is known not to depend on the
 other rows in the call. Otherwise pfi finds out.}
+
+\item{batch_rows}{How many rows to predict at a time, memory allowing: fewer if the
+model expands its columns, and more if each call has a large fixed cost.}
 
 \item{precision}{\code{"double"}, or \code{"single"} for a library that rounds so.}
 

@@ -25,6 +25,13 @@ use walk::{Scene, Walker};
 /// How many pairs each walker queues, on average, before they are added up. They fit its cache.
 const QUEUED: usize = 1 << 15;
 
+/// What the sweep of one block works on. Lanes and their tables are by group.
+struct Bench {
+    walkers: Vec<Walker>,
+    lanes: Vec<Lanes>,
+    tables: Vec<Vec<i64>>,
+}
+
 impl Trees<'_> {
     /// Sweeps some groups, which have different columns and the same number of slots.
     pub(super) fn run_masks(
@@ -37,48 +44,58 @@ impl Trees<'_> {
         for (position, (tally, _)) in work.iter().enumerate() {
             group_of_column[self.inputs.groups[tally.group].members[0].column] = position;
         }
-        let mut walkers: Vec<_> =
-            (0..rayon::current_num_threads()).map(|_| Walker::new(work.len())).collect();
-        let (slots, mut tables) = (work[0].0.pairs.slots(), vec![Vec::new(); work.len()]);
-        for block in blocks {
-            let columns = block.values.par_iter().zip(&self.plan.has_prefixes);
-            let prefixes: Vec<_> =
-                columns.map(|(values, has)| has.then(|| Prefixes::new(values))).collect();
-            let scene = Scene {
-                block,
-                prefixes: &prefixes,
-                group_of_column: &group_of_column,
-                has_one_score: self.forest.scores() == 1,
-            };
-            for run in even_runs(slots, MOST_LANES - 1) {
+        let slots = work[0].0.pairs.slots();
+        let runs = |block| even_runs(slots, MOST_LANES - 1).map(move |run| (block, run));
+        let tasks: Vec<_> = blocks.iter().flat_map(runs).collect();
+        // Threads work best on blocks of their own, and share those if memory or blocks are short.
+        let threads = rayon::current_num_threads();
+        let together = (self.plan.masked_groups / work.len()).clamp(1, threads.min(tasks.len()));
+        let bench = |_| Bench {
+            walkers: (0..threads.div_ceil(together)).map(|_| Walker::new(work.len())).collect(),
+            lanes: Vec::new(),
+            tables: vec![Vec::new(); work.len()],
+        };
+        let mut benches: Vec<Bench> = (0..together).map(bench).collect();
+        for tasks in tasks.chunks(together) {
+            benches.par_iter_mut().zip(tasks).try_for_each(|(bench, (block, run))| {
                 let start = |((_, donations), table): (&(_, &Donations), &mut Vec<i64>)| {
                     let lanes = Lanes::new(donations, run.clone(), block.rows.clone());
                     lanes.clear(table, self.forest.scores());
                     lanes
                 };
-                let lanes: Vec<Lanes> = work.par_iter().zip(&mut tables).map(start).collect();
-                self.walk_forest(&scene, &mut walkers, &lanes, &mut tables, progress)?;
-                let each = work.par_iter_mut().zip(&lanes).zip(&mut tables);
-                each.map(|(((tally, _), lanes), table)| {
-                    lanes.accumulate(table);
-                    self.add_lanes(tally, block, lanes, run.clone(), table)?;
+                bench.lanes.clear();
+                bench.lanes.par_extend(work.par_iter().zip(&mut bench.tables).map(start));
+                let columns = block.values.par_iter().zip(&self.plan.has_prefixes);
+                let prefixes: Vec<_> =
+                    columns.map(|(values, has)| has.then(|| Prefixes::new(values))).collect();
+                let scene = Scene {
+                    block,
+                    prefixes: &prefixes,
+                    group_of_column: &group_of_column,
+                    has_one_score: self.forest.scores() == 1,
+                };
+                self.walk_forest(&scene, bench, progress)
+            })?;
+            let add = |(group, (tally, _)): (usize, &mut (&mut Tally, _))| {
+                benches.iter().zip(tasks).try_for_each(|(bench, (block, run))| {
+                    self.add_lanes(
+                        tally,
+                        block,
+                        &bench.lanes[group],
+                        run.clone(),
+                        &bench.tables[group],
+                    )?;
                     self.advance(tally, block, run.len(), progress)
                 })
-                .reduce(|| Ok(()), Result::and)?;
-            }
+            };
+            work.par_iter_mut().enumerate().map(add).reduce(|| Ok(()), Result::and)?;
         }
         Ok(())
     }
 
     /// Sums are whole numbers, so it does not matter which walker takes which tree.
-    fn walk_forest(
-        &self,
-        scene: &Scene,
-        walkers: &mut [Walker],
-        lanes: &[Lanes],
-        tables: &mut [Vec<i64>],
-        progress: &Progress,
-    ) -> Result<()> {
+    fn walk_forest(&self, scene: &Scene, bench: &mut Bench, progress: &Progress) -> Result<()> {
+        let Bench { walkers, lanes, tables } = bench;
         let (next, queued) = (AtomicUsize::new(0), AtomicUsize::new(0));
         let (trees, all) = (&self.forest.trees, Rows::first(scene.block.rows.len()));
         let most = QUEUED * walkers.len();
@@ -96,12 +113,17 @@ impl Trees<'_> {
                     queued.fetch_add((walker.queued() - before).max(1), Relaxed);
                 }
             });
-            let each = tables.par_iter_mut().zip(lanes).enumerate().with_max_len(1);
+            let each = tables
+                .par_iter_mut()
+                .zip(&*lanes)
+                .enumerate()
+                .with_min_len(lanes.len() / walkers.len().pow(2));
             each.for_each(|(group, (table, lanes))| {
                 walkers.iter().for_each(|walker| lanes.add_reaches(&walker.queues[group], table));
             });
             progress.check()?;
         }
+        tables.par_iter_mut().zip(&*lanes).for_each(|(table, lanes)| lanes.accumulate(table));
         Ok(())
     }
 }

@@ -82,7 +82,11 @@ nnet_native <- function(estimator, X, method) {
   }
   first <- cbind(weights[, layers[[2]], drop = FALSE], outputs)
   slopes <- first[layers[[1]], , drop = FALSE]
-  scores <- function(X) nnet_design(estimator, X) %*% slopes + rep(first[1, ], each = nrow(X))
+  scores <- function(X) {
+    # BLAS threads would go on spinning while ours work.
+    withr::local_options(matprod = "internal")
+    nnet_design(estimator, X) %*% slopes + rep(first[1, ], each = nrow(X))
+  }
   if (is.null(estimator$terms)) {
     return(native_additive(slopes, link = link, scores = scores, head = head))
   }

@@ -13,10 +13,19 @@ dependencies:
   - r-vctrs
   - r-withr
   # Models
+  - r-c50
   - r-caret
+  - r-catboost
+  - r-cubist
+  - r-dbarts
   - r-e1071
+  - r-earth
+  - r-fixest
+  - r-flexsurv
   - r-gbm
+  - r-glmmtmb
   - r-glmnet
+  - r-grf
   - r-kernlab
   - r-lightgbm
   - r-lme4
@@ -24,14 +33,21 @@ dependencies:
   - r-mlr3
   - r-mlr3learners
   - r-mlr3pipelines
+  - r-naivebayes
   - r-nnet
   - r-parsnip
+  - r-party
+  - r-partykit
+  - r-pls
   - r-quantreg
   - r-randomforest
+  - r-randomforestsrc
   - r-ranger
   - r-recipes
   - r-rms
   - r-rpart
+  - r-sparsem
+  - r-superlearner
   - r-survival
   - r-tailor
   - r-workflows
@@ -47,8 +63,10 @@ dependencies:
   - r-modeldata
   - r-readr
   - r-readxl
+  - r-riskregression
   - r-rsample
   - r-tibble
+  - r-tune
   - r-writexl
   - r-yardstick
   # Development

@@ -31,6 +31,8 @@
 #' @param quantiles The levels of the quantiles that `predict` gives.
 #' @param predict_quantile `function(estimator, X, quantile)`, for a model that can
 #'   give any quantile.
+#' @param predict_survival `function(estimator, X, times)`, giving the probability of
+#'   surviving past each of the increasing `times`: a matrix with a column for each.
 #' @param features The names of the predictors in training order, or `NULL` if unknown.
 #' @param required The names of columns that the model reads but that are not
 #'   scored, such as offsets.
@@ -46,7 +48,8 @@
 #' @param coded `TRUE` if `classes` are only the codes that stood for the labels.
 #' @param cutoffs A number for each class. The class whose probability over its
 #'   cutoff is largest is the model's choice.
-#' @param probability_hint A sentence on how to fit the model so that it has probabilities.
+#' @param probability_hint A sentence on how to fit the model so that it has
+#'   probabilities, of classes or of survival.
 #' @param independent `TRUE` if a row's prediction is known not to depend on the
 #'   other rows in the call. Otherwise pfi finds out.
 #' @param batch_rows How many rows to predict at a time, memory allowing: fewer if the
@@ -55,7 +58,9 @@
 #' @param packages The names of packages to load before predicting, on workers too.
 #' @param attached Those of them that must be on the search path.
 #' @param native `function(estimator, X, method)`, which describes what the function
-#'   named `method` computes; see [native_additive()].
+#'   named `method` computes; see [native_additive()]. It is asked about
+#'   `"predict_survival"` only if it also has an argument `times`, and then describes
+#'   one score for each time.
 #' @param validate `function(estimator)`, which refuses a damaged model before the
 #'   library's compiled code reads it.
 #' @param trained_on `function(estimator, X, y)`, which says whether the model's own record
@@ -88,6 +93,7 @@ new_pfi_adapter <- function(
   meaning = NULL,
   quantiles = NULL,
   predict_quantile = NULL,
+  predict_survival = NULL,
   features = NULL,
   required = NULL,
   prototypes = NULL,
@@ -113,7 +119,7 @@ new_pfi_adapter <- function(
   check_no_dots(...)
   functions <- mget(c(method_names, "predict_quantile", "native", "validate", "trained_on", "bag"))
   check_optional(functions, is.function, "a function")
-  if (is.null(predict %||% predict_proba %||% decision_function)) {
+  if (is.null(predict %||% predict_proba %||% decision_function %||% predict_survival)) {
     stop_argument("predict", "a function", NULL)
   }
   texts <- mget(c("classes", "packages", "attached", "probability_hint"))
@@ -154,7 +160,11 @@ new_pfi_adapter <- function(
   structure(c(functions, texts, mget(c(fields, "picks_top_class"))), class = "pfi_adapter")
 }
 
-method_names <- c("predict", "predict_proba", "decision_function")
+method_names <- c("predict", "predict_proba", "decision_function", "predict_survival")
+
+takes_argument <- function(f, name) {
+  name %in% names(formals(args(f)))
+}
 
 check_meaning <- function(meaning, quantiles, classes, cutoffs) {
   declared <- c("mean", "quantile", "class", "probability", "score", "risk", "time")

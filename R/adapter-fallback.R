@@ -51,6 +51,9 @@ function_adapter <- function(method, estimator, options) {
   outcome <- own$outcome
   new_pfi_adapter(
     predict = method,
+    predict_survival = if (takes_argument(method, "times")) {
+      function(estimator, X, times, ...) method(estimator, X, times = times, ...)
+    },
     meaning = "response",
     inputs = adapter_inputs(own$inputs$features, container = "given"),
     outcome = if (!is.null(outcome)) {
@@ -62,7 +65,7 @@ function_adapter <- function(method, estimator, options) {
         strata = outcome$strata
       )
     },
-    offset = if ("offset" %in% names(formals(args(method)))) adapter_offset(needed = FALSE),
+    offset = if (takes_argument(method, "offset")) adapter_offset(needed = FALSE),
     classes = own$classes,
     trained_on = if (!is.null(own$trained_on)) method_trained_on(own),
     precision = own$precision %||% "double",

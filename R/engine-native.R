@@ -6,7 +6,7 @@ plan_native <- function(problem, scoring, members) {
   if (method == "predict_quantile") {
     native_decline("quantiles are not supported")
   }
-  import <- import_native(problem$model, problem$view, method)
+  import <- import_native(problem$model, problem$view, method, scoring$predictor$output$times)
   is_blocked <- seq_len(ncol(problem$view$data)) %in% import$columns$tangled
   blocked <- vapply(members, function(group) any(is_blocked[group]), logical(1))
   reason <- if (any(blocked)) paste(toString(names(which(blocked)), width = 60), "in an offset")

@@ -113,7 +113,9 @@ outcome_vector <- function(y, X) {
 
 # For each of `outputs`, the first of them that the same call gives.
 output_sources <- function(outputs, adapter) {
-  calls <- lapply(outputs, function(output) list(adapter[[output$method]], output$quantiles))
+  calls <- lapply(outputs, function(output) {
+    list(adapter[[output$method]], output$quantiles, output$times)
+  })
   first_identical(calls)
 }
 

@@ -30,10 +30,10 @@ default_losses <- function(target, method) {
 # `method` is what the user asked for.
 loss_output <- function(loss, adapter, method) {
   if (is.character(method)) {
-    return(named_output(adapter, method))
+    return(named_output(adapter, method, loss$times))
   }
   if (is.null(loss)) {
     return(find_output(adapter, c("probability", "risk")))
   }
-  find_output(adapter, loss$wants, loss$quantile)
+  find_output(adapter, loss$wants, loss$quantile, loss$times)
 }

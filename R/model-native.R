@@ -14,8 +14,8 @@ new_import <- function(description, columns, classes, cutoffs, offset, scores, c
   structure(import, class = "pfi_import")
 }
 
-# The import of what the adapter's function `method` computes.
-import_native <- function(model, view, method) {
+# The import of what the adapter's function `method` computes, at `times` for a survival curve.
+import_native <- function(model, view, method, times = NULL) {
   adapter <- model$adapter
   if (!is.null(model$method)) {
     native_decline("`method` is a function")
@@ -23,13 +23,20 @@ import_native <- function(model, view, method) {
   if (is.null(adapter$native)) {
     native_decline("no native engine for ", class(model$estimator)[1])
   }
+  native <- adapter$native
+  if (method == "predict_survival") {
+    if (!takes_argument(native, "times")) {
+      native_decline("no native engine for the survival curves of ", class(model$estimator)[1])
+    }
+    native <- function(...) adapter$native(..., times = times)
+  }
   # The table is a promise, so a large matrix is copied only if the adapter reads it.
   describe <- function(view) {
-    suppressWarnings(adapter$native(model$estimator, model_table(view, "any"), method))
+    suppressWarnings(native(model$estimator, model_table(view, "any"), method))
   }
   description <- describe(view)
   if (inherits(description, "pfi_native_wrapped")) {
-    return(import_wrapped(description, model, view, method))
+    return(import_wrapped(description, model, view, method, times))
   }
   if (!inherits(description, "pfi_native_model")) {
     stop_argument(
@@ -40,6 +47,7 @@ import_native <- function(model, view, method) {
   }
   from_columns <- if (is.null(view$offset)) adapter$offset$expression
   link <- if (is.null(adapter$decision_function)) "predict" else "decision_function"
+  link <- if (method == "predict_survival") method else link
   new_import(
     description,
     locate_columns(description$columns, view$data, view$inputs, from_columns),
@@ -50,7 +58,7 @@ import_native <- function(model, view, method) {
       predict <- function(predictor, view) {
         as_prediction(description$scores(model_table(view, "any")))
       }
-      predictor <- new_predictor(model, new_output(adapter, link), 0)
+      predictor <- new_predictor(model, new_output(adapter, link, times = times), 0)
       predict_in_batches(
         predictor,
         view,
@@ -75,14 +83,15 @@ inner_view <- function(wrapped, X, offset) {
   )
 }
 
-import_wrapped <- function(wrapped, model, view, method) {
+import_wrapped <- function(wrapped, model, view, method, times) {
   X <- model_table(view, "any")
   inner <- inner_view(wrapped, X, view_offset(model, view))
   # A wrapper's cutoffs apply to the inner model's probabilities.
   import <- import_native(
     wrapped$inner,
     inner$view,
-    if (method == "predict" && !is.null(model$adapter$cutoffs)) "predict_proba" else method
+    if (method == "predict" && !is.null(model$adapter$cutoffs)) "predict_proba" else method,
+    times
   )
   if (method == "decision_function" && !identical(wrapped$classes, model$adapter$classes)) {
     native_decline("the wrapper reorders the classes of its decision values")

@@ -13,7 +13,11 @@ call_model <- function(predictor, view) {
   }
   model <- predictor$model
   predict <- model$adapter[[predictor$output$method]]
-  quantile <- if (predictor$output$method == "predict_quantile") predictor$output$quantiles
+  at <- switch(
+    predictor$output$method,
+    predict_quantile = predictor$output$quantiles,
+    predict_survival = predictor$output$times
+  )
   offset <- view_offset(model, view)
   # Every call gets the same random numbers, so noise in a prediction is not taken for an effect.
   start_stream(predictor$seed)
@@ -23,7 +27,7 @@ call_model <- function(predictor, view) {
       predict,
       model$estimator,
       model_table(view, model$adapter$inputs$container),
-      quantile,
+      at,
       offset
     )
   }
@@ -36,14 +40,15 @@ call_model <- function(predictor, view) {
   )
 }
 
-call_with <- function(predict, estimator, X, quantile, offset) {
+# `at` is the quantile or the times, for a function that takes them.
+call_with <- function(predict, estimator, X, at, offset) {
   if (is.null(offset)) {
-    if (is.null(quantile)) predict(estimator, X) else predict(estimator, X, quantile)
+    if (is.null(at)) predict(estimator, X) else predict(estimator, X, at)
   } else {
-    if (is.null(quantile)) {
+    if (is.null(at)) {
       predict(estimator, X, offset = offset)
     } else {
-      predict(estimator, X, quantile, offset = offset)
+      predict(estimator, X, at, offset = offset)
     }
   }
 }

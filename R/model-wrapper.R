@@ -2,8 +2,8 @@
 #'
 #' A wrapper such as a workflow keeps a fitted model behind some preprocessing.
 #' `wrap_adapter()` is [new_pfi_adapter()] for such a class. It adds what the inner
-#' model's adapter knows: the meaning of its predictions, its decision values, its
-#' offset, its training rows and its native form.
+#' model's adapter knows: the meaning of its predictions, its decision values and
+#' survival curves, its offset, its training rows and its native form.
 #'
 #' Few wrappers pass an offset on when they predict. So where there is one, pfi
 #' calls the inner model on the processed data itself.
@@ -52,6 +52,7 @@ wrap_adapter <- function(
   own_rule = FALSE,
   meaning = NULL,
   quantiles = NULL,
+  predict_survival = NULL,
   offset = NULL,
   classes = NULL,
   cutoffs = NULL,
@@ -108,6 +109,7 @@ wrap_adapter <- function(
     quantiles = quantiles,
     cutoffs = cutoffs,
     predict_quantile = through("predict_quantile"),
+    predict_survival = (if (!has_inner_offset) predict_survival) %||% through("predict_survival"),
     offset = offset,
     classes = classes,
     probability_hint = probability_hint %||% own$probability_hint,
@@ -150,7 +152,7 @@ inner_trained_on <- function(wrapped) {
 }
 
 wrapped_native <- function(wrapped, own_rule) {
-  function(estimator, X, method) {
+  function(estimator, X, method, times = NULL) {
     if (own_rule && method == "predict") {
       native_decline("the wrapper has a decision rule of its own")
     }
@@ -189,9 +191,10 @@ check_inner_open <- function(is_open, has_offset) {
 }
 
 # The inner model's function `method`, on the wrapper's inputs and with its `classes`.
+# `at` is the quantile or the times, if it takes them.
 inner_method <- function(wrapped, method, classes) {
-  function(estimator, X, quantile = NULL, offset = NULL) {
-    output <- new_output(wrapped$inner$adapter, method, quantile)
+  function(estimator, X, at = NULL, offset = NULL) {
+    output <- new_output(wrapped$inner$adapter, method, quantile = at, times = at)
     view <- inner_view(wrapped, X, offset)$view
     values <- call_model(new_predictor(wrapped$inner, output, 0), view)
     if (is.null(classes)) {

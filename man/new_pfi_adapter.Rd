@@ -12,6 +12,7 @@ new_pfi_adapter(
   meaning = NULL,
   quantiles = NULL,
   predict_quantile = NULL,
+  predict_survival = NULL,
   features = NULL,
   required = NULL,
   prototypes = NULL,
@@ -52,6 +53,9 @@ there are \code{classes}, and otherwise \code{"response"}.}
 \item{predict_quantile}{\verb{function(estimator, X, quantile)}, for a model that can
 give any quantile.}
 
+\item{predict_survival}{\verb{function(estimator, X, times)}, giving the probability of
+surviving past each of the increasing \code{times}: a matrix with a column for each.}
+
 \item{features}{The names of the predictors in training order, or \code{NULL} if unknown.}
 
 \item{required}{The names of columns that the model reads but that are not
@@ -77,7 +81,8 @@ dense or sparse), \code{"any"}, or \code{"given"} for all of \code{X} as the use
 \item{cutoffs}{A number for each class. The class whose probability over its
 cutoff is largest is the model's choice.}
 
-\item{probability_hint}{A sentence on how to fit the model so that it has probabilities.}
+\item{probability_hint}{A sentence on how to fit the model so that it has
+probabilities, of classes or of survival.}
 
 \item{independent}{\code{TRUE} if a row's prediction is known not to depend on the
 other rows in the call. Otherwise pfi finds out.}
@@ -92,7 +97,9 @@ model expands its columns, and more if each call has a large fixed cost.}
 \item{attached}{Those of them that must be on the search path.}
 
 \item{native}{\verb{function(estimator, X, method)}, which describes what the function
-named \code{method} computes; see \code{\link[=native_additive]{native_additive()}}.}
+named \code{method} computes; see \code{\link[=native_additive]{native_additive()}}. It is asked about
+\code{"predict_survival"} only if it also has an argument \code{times}, and then describes
+one score for each time.}
 
 \item{validate}{\verb{function(estimator)}, which refuses a damaged model before the
 library's compiled code reads it.}

@@ -16,6 +16,7 @@ wrap_adapter(
   own_rule = FALSE,
   meaning = NULL,
   quantiles = NULL,
+  predict_survival = NULL,
   offset = NULL,
   classes = NULL,
   cutoffs = NULL,
@@ -53,6 +54,9 @@ there are \code{classes}, and otherwise \code{"response"}.}
 
 \item{quantiles}{The levels of the quantiles that \code{predict} gives.}
 
+\item{predict_survival}{\verb{function(estimator, X, times)}, giving the probability of
+surviving past each of the increasing \code{times}: a matrix with a column for each.}
+
 \item{offset}{An \code{\link[=adapter_offset]{adapter_offset()}}, or \code{NULL}.}
 
 \item{classes}{The class labels in the order of the outputs; \code{NULL} for regression.}
@@ -60,7 +64,8 @@ there are \code{classes}, and otherwise \code{"response"}.}
 \item{cutoffs}{A number for each class. The class whose probability over its
 cutoff is largest is the model's choice.}
 
-\item{probability_hint}{A sentence on how to fit the model so that it has probabilities.}
+\item{probability_hint}{A sentence on how to fit the model so that it has
+probabilities, of classes or of survival.}
 
 \item{trained_on}{\verb{function(estimator, X, y)}, which says whether the model's own record
 shows that it was trained on these rows: \code{TRUE}, \code{FALSE}, or \code{NA} if it cannot tell.}
@@ -77,8 +82,8 @@ if pfi does not know the model. \code{wrap_adapter()} returns an adapter.
 \description{
 A wrapper such as a workflow keeps a fitted model behind some preprocessing.
 \code{wrap_adapter()} is \code{\link[=new_pfi_adapter]{new_pfi_adapter()}} for such a class. It adds what the inner
-model's adapter knows: the meaning of its predictions, its decision values, its
-offset, its training rows and its native form.
+model's adapter knows: the meaning of its predictions, its decision values and
+survival curves, its offset, its training rows and its native form.
 }
 \details{
 Few wrappers pass an offset on when they predict. So where there is one, pfi

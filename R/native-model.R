@@ -34,7 +34,7 @@
 #' @param trees The trees, in the given `format`. It is evaluated only when needed.
 #' @param format The name of a format.
 #' @param columns The model's own columns, from `native_columns()`.
-#' @param link The inverse link: a link name of [stats::family()], or `"exp"`,
+#' @param link The inverse link: a link name of [stats::family()], or `"exp"`, `"exp of minus"`,
 #'   `"logistic"`, `"double logistic"`, nnet's `"clipped logistic"`, `"softmax"`
 #'   or `"step"`. For trees, `NULL` is
 #'   the one in the library's own file, or else the identity. Two classes need one

@@ -14,6 +14,8 @@ const EPSILON: f64 = f64::EPSILON;
 pub enum Link {
     Identity,
     Exp,
+    /// Survival from a cumulative hazard.
+    ExpOfMinus,
     /// Of the score times this factor.
     Logistic(f64),
     SingleLogistic,
@@ -46,6 +48,7 @@ impl Link {
         match self {
             Self::Identity => {}
             Self::Exp => each!(|x| exp(x)),
+            Self::ExpOfMinus => each!(|x| exp(-x)),
             Self::Logistic(factor) => each!(|x| 1.0 / (1.0 + exp(-factor * x))),
             Self::SingleLogistic => each!(|x| f64::from(1.0 / (1.0 + exp(-x) as f32))),
             Self::ClippedLogistic => each!(|x| clipped_logistic(x)),

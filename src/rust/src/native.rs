@@ -172,6 +172,7 @@ fn read_link(name: Value) -> Result<Link> {
         "sqrt" => Link::Power(2.0),
         "1/mu^2" => Link::Power(-0.5),
         "exp" => Link::Exp,
+        "exp of minus" => Link::ExpOfMinus,
         "logistic" => Link::Logistic(1.0),
         "double logistic" => Link::Logistic(2.0),
         "clipped logistic" => Link::ClippedLogistic,

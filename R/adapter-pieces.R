@@ -86,7 +86,8 @@ adapter_predict <- function(..., .predict = stats::predict) {
 #'   tree, or of matrices with a column for each. A row with -1 is never scored.
 #' @param loss The name of the loss that the library uses for its own importance.
 #' @param matches `function(scores, y)`: whether these out-of-bag scores and this
-#'   outcome are those that the forest recorded. Classes count from 0.
+#'   outcome are those that the forest recorded. Classes count from 0, and a survival
+#'   outcome is a `Surv` object.
 #' @param trees `NULL`, or the [native_trees()] to score one by one, if the forest's
 #'   prediction is not just their mean.
 #' @export
@@ -94,7 +95,7 @@ adapter_bag <- function(counts, loss, matches, trees = NULL) {
   if (!is.list(counts) || length(counts) == 0) {
     stop_argument("counts", "a list of vectors or matrices", counts)
   }
-  check_choice(loss, "loss", c("mse", "error_rate", "shortfall"))
+  check_choice(loss, "loss", c("mse", "error_rate", "shortfall", "c_index"))
   check_optional(list(matches = matches), is.function, "a function")
   bag <- list(
     counts = counts,

@@ -3,7 +3,7 @@
 # The `adapter_bag()` of a bound `model`, for the method called `name`.
 read_bag <- function(model, name) {
   if (is.null(model$adapter$bag)) {
-    stop_argument("forest", "a ranger or randomForest forest", model$estimator)
+    stop_argument("forest", "a ranger, randomForest or randomForestSRC forest", model$estimator)
   }
   if (length(model$options) > 0) {
     stop_pfi("argument", "{.fn {name}} scores single trees, so it takes no {.fn model_options}.")
@@ -46,11 +46,18 @@ new_bagged_problem <- function(object, request) {
     clusters = aligned$clusters,
     groups = groups$positions,
     members = groups$members,
-    target = bagged_target(vctrs::vec_slice(aligned$y, sample$positions), model$adapter$classes)
+    target = bagged_target(vctrs::vec_slice(aligned$y, sample$positions), model$adapter)
   )
 }
 
-bagged_target <- function(y, classes) {
+bagged_target <- function(y, adapter = NULL) {
+  if (inherits(y, "Surv") || identical(adapter$meaning, "risk")) {
+    if (inherits(y, "Surv") && attr(y, "type") != "right") {
+      stop_argument("y", "the forest's own outcome, which is right-censored", y)
+    }
+    return(match_target(y, 0, adapter, new_output(adapter, "predict"), FALSE))
+  }
+  classes <- adapter$classes
   if (is.null(classes)) {
     return(new_target("numbers", "mean", 0, list(as.double(unlabel(y)))))
   }
@@ -87,8 +94,9 @@ bagged_engine <- function(problem, members) {
 }
 
 check_training_data <- function(problem, scores) {
-  y <- problem$target$truth[[1]]
-  if (!problem$bag$matches(drop(matrix(scores, length(y))), y)) {
+  target <- problem$target
+  y <- if (target$task == "survival") target$y[[1]] else target$truth[[1]]
+  if (!problem$bag$matches(drop(matrix(scores, NROW(y))), y)) {
     stop_pfi(
       "training_data",
       "{.arg X} and {.arg y} must be the forest's training data, with the rows in the same order.",

@@ -1,8 +1,8 @@
 #' Out-of-bag importance for random forests
 #'
-#' Both methods work on a fitted ranger or randomForest forest that was grown with
-#' `keep.inbag = TRUE`. Give [importance()] the training data, with its rows in
-#' their order; each tree is scored on the rows that it did not see.
+#' Both methods work on a randomForestSRC forest, or on a ranger or randomForest forest
+#' that was grown with `keep.inbag = TRUE`. Give [importance()] the training data, with
+#' its rows in their order; each tree is scored on the rows that it did not see.
 #'
 #' `MDA()` is Breiman's mean decrease in accuracy: the rise in each tree's own loss
 #' when a feature is shuffled among its out-of-bag rows, averaged over the trees.
@@ -11,6 +11,11 @@
 #' as in [importance_cv()]; scaled values have none.
 #' [importance_by_group()] gives each class's value.
 #'
+#' In a survival forest it is the fall in Harrell's C of each tree's risk, the sum of
+#' its cumulative hazards. A tree that left out no comparable pair of rows is skipped.
+#' randomForestSRC's own importance is the same only with `importance = "permute"`,
+#' `block.size = 1` and `use.uno = FALSE`.
+#'
 #' `SobolMDA()` (Benard, Da Veiga and Scornet, 2022) estimates the total Sobol
 #' index of a regression forest without permuting or refitting. Rows go down both
 #' sides of every split on the feature. An out-of-bag row is predicted by the
@@ -18,10 +23,12 @@
 #' are any. The score is the rise in out-of-bag squared error over `var(y)`.
 #'
 #' @inheritParams PFI
-#' @param forest A ranger or randomForest forest, or a learner that returns one.
+#' @param forest A ranger, randomForest or randomForestSRC forest, or a learner that
+#'   returns one.
 #' @param loss The name of one loss that is a mean over rows. The default is the
 #'   library's own: squared error, the error rate, or for ranger's probability
 #'   forests `"shortfall"`, the square of one minus the true class's probability.
+#'   A survival forest takes only `"c_index"`.
 #' @param ... Nothing: later arguments go by name.
 #' @param n_permutations The number of permutations for each tree.
 #' @param scale `TRUE` to divide by the standard error across trees. Scaled values
@@ -66,7 +73,8 @@ MDA <- function(
     "gamma_deviance",
     "log_loss",
     "brier",
-    "error_rate"
+    "error_rate",
+    "c_index"
   )
   if (length(kernels) > 1 || !all(kernels %in% c(allowed, "tweedie"))) {
     choices <- toString(c(dQuote(allowed, FALSE), "or a tweedie_loss()"))
@@ -129,7 +137,7 @@ bagged_loss <- function(object, problem) {
 
 # The size of a tree's loss, within a few orders of magnitude.
 typical_loss <- function(loss, target) {
-  size <- if (is.null(target$classes)) constant_loss(loss, target, 1, NULL)
+  size <- if (target$task == "numbers") constant_loss(loss, target, 1, NULL)
   if (isTRUE(size > 0)) size else 1
 }
 
@@ -180,7 +188,9 @@ measure_mda <- function(object, request) {
     rowSums((by_tree - as.vector(means))^2, na.rm = TRUE, dims = 2) / (counts * (counts - 1))
   )
   check_baseline_loss(loss, sum(means[1, ]))
-  losses <- loss_table(list(c(loss, baseline = means[1, 1], constant = NA_real_)))
+  # The core turns a score into a loss by its sign.
+  baseline <- if (loss$is_score) -means[1, 1] else means[1, 1]
+  losses <- loss_table(list(c(loss, baseline = baseline, constant = NA_real_)))
   spreads <- mda_spreads(outcome, problem)
   # Scaled values grow with the number of trees, so they estimate nothing that has an interval.
   unit <- if (object$scale) NA else 1
@@ -223,8 +233,8 @@ measure_mda <- function(object, request) {
 
 measure_sobol_mda <- function(object, request) {
   problem <- new_bagged_problem(object, request)
-  if (!is.null(problem$target$classes)) {
-    stop_pfi("model", "{.fn SobolMDA} needs a regression forest; use {.fn MDA} for classes.")
+  if (problem$target$task != "numbers") {
+    stop_pfi("model", "{.fn SobolMDA} needs a regression forest; use {.fn MDA} for others.")
   }
   y <- problem$target$truth[[1]]
   names <- names(problem$groups)
@@ -245,7 +255,7 @@ measure_sobol_mda <- function(object, request) {
       clusters = problem$clusters
     )
     baseline <- predictions[kept, 1]
-    losses <- score_baseline(builtin_loss("mse"), 1, bagged_target(y[kept], NULL), baseline, NULL)
+    losses <- score_baseline(builtin_loss("mse"), 1, bagged_target(y[kept]), baseline, NULL)
     plan <- new_plan(sample, request, 0, object$statistical_test, losses, length(names))
     estimates <- from_core(core_paired_importance(
       new_job(plan, losses),

@@ -25,11 +25,13 @@ SobolMDA(
 )
 }
 \arguments{
-\item{forest}{A ranger or randomForest forest, or a learner that returns one.}
+\item{forest}{A ranger, randomForest or randomForestSRC forest, or a learner that
+returns one.}
 
 \item{loss}{The name of one loss that is a mean over rows. The default is the
 library's own: squared error, the error rate, or for ranger's probability
-forests \code{"shortfall"}, the square of one minus the true class's probability.}
+forests \code{"shortfall"}, the square of one minus the true class's probability.
+A survival forest takes only \code{"c_index"}.}
 
 \item{...}{Nothing: later arguments go by name.}
 
@@ -55,9 +57,9 @@ Results do not depend on it.}
 A \code{pfi_method}.
 }
 \description{
-Both methods work on a fitted ranger or randomForest forest that was grown with
-\code{keep.inbag = TRUE}. Give \code{\link[=importance]{importance()}} the training data, with its rows in
-their order; each tree is scored on the rows that it did not see.
+Both methods work on a randomForestSRC forest, or on a ranger or randomForest forest
+that was grown with \code{keep.inbag = TRUE}. Give \code{\link[=importance]{importance()}} the training data, with
+its rows in their order; each tree is scored on the rows that it did not see.
 }
 \details{
 \code{MDA()} is Breiman's mean decrease in accuracy: the rise in each tree's own loss
@@ -66,6 +68,11 @@ That is not the rise in the forest's loss, which \code{\link[=PFI]{PFI()}} measu
 the standard error across trees. \code{std_error} and the interval are over the rows,
 as in \code{\link[=importance_cv]{importance_cv()}}; scaled values have none.
 \code{\link[=importance_by_group]{importance_by_group()}} gives each class's value.
+
+In a survival forest it is the fall in Harrell's C of each tree's risk, the sum of
+its cumulative hazards. A tree that left out no comparable pair of rows is skipped.
+randomForestSRC's own importance is the same only with \code{importance = "permute"},
+\code{block.size = 1} and \code{use.uno = FALSE}.
 
 \code{SobolMDA()} (Benard, Da Veiga and Scornet, 2022) estimates the total Sobol
 index of a regression forest without permuting or refitting. Rows go down both

@@ -127,7 +127,8 @@ tree, or of matrices with a column for each. A row with -1 is never scored.}
 \item{loss}{The name of the loss that the library uses for its own importance.}
 
 \item{matches}{\verb{function(scores, y)}: whether these out-of-bag scores and this
-outcome are those that the forest recorded. Classes count from 0.}
+outcome are those that the forest recorded. Classes count from 0, and a survival
+outcome is a \code{Surv} object.}
 
 \item{trees}{\code{NULL}, or the \code{\link[=native_trees]{native_trees()}} to score one by one, if the forest's
 prediction is not just their mean.}

@@ -21,11 +21,12 @@ fn core_mda(job: Robj, engine: Robj, control: Robj) -> List {
     with_runtime(&control, |guard, runtime| {
         let job = Value::new(&job);
         let loss = job::read_loss(job.get("loss")?)?;
-        let Measure::Row(row_loss) = loss.measure else { return Err(job.malformed()) };
+        if !matches!(loss.measure, Measure::Row(_) | Measure::Concordance(_)) {
+            return Err(job.malformed());
+        }
         let bagged = read_bagged(Value::new(&engine), loss.truth.len(), runtime)?;
         let job = mda::Job {
-            loss: row_loss,
-            truth: loss.truth,
+            loss,
             classes: job.get("classes")?.count()?,
             seed: job::read_seed(job)?,
             unit: job.get("unit")?.number()?,

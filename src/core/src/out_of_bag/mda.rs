@@ -4,7 +4,7 @@
 use super::{Bagged, Routed, Totals};
 use crate::Result;
 use crate::forest::{Tree, View};
-use crate::loss::RowLoss;
+use crate::loss::{Loss, Measure, Scorer, Survival};
 use crate::pairs::shuffle_rows;
 use crate::runtime::Progress;
 
@@ -12,8 +12,8 @@ use crate::runtime::Progress;
 const STEPS: f64 = (1 << 24) as f64;
 
 pub struct Job<'a> {
-    pub loss: RowLoss,
-    pub truth: &'a [f64],
+    /// A mean over rows, or the concordance index.
+    pub loss: Loss<'a>,
     /// 0 for regression.
     pub classes: usize,
     pub seed: u64,
@@ -27,7 +27,8 @@ pub struct Outcome {
     /// The forest's out-of-bag scores, by score and row.
     pub predictions: Vec<f64>,
     /// By tree: its mean loss and then each group's increase. Each of these has a value for
-    /// all rows and then one for each class, NaN where the tree left no such row out.
+    /// all rows and then one for each class, NaN where the tree left no such row out, or no pair
+    /// of rows that the concordance index can compare.
     pub by_tree: Vec<Vec<f64>>,
     /// By group, then as receivers and as donors, then by row: the mean rise in a tree's loss.
     pub by_row: Vec<f64>,
@@ -71,20 +72,48 @@ fn score_tree(
     totals.sums.iter_mut().zip(&routed.leaves).for_each(|(sum, leaf)| *sum += leaf);
     out.iter().for_each(|&row| totals.counts[row as usize] += 1);
 
-    let own =
-        routed.leaves.chunks(all).flat_map(|leaves| out.iter().map(|&row| leaves[row as usize]));
+    let (truth, events);
+    let whole = if let Measure::Concordance(survival) = job.loss.measure {
+        (truth, events) = (gather(job.loss.truth, &out), gather(survival.events, &out));
+        let measure = Measure::Concordance(Survival { events: &events, strata: None, ..survival });
+        Some(Scorer::new(Loss { measure, truth: &truth, ..job.loss.clone() }, out.len(), None))
+    } else {
+        None
+    };
+    // The losses that change when `rows` reach these `leaves`. In a ranking, all do.
+    let changed_losses = |rows: Vec<u32>, leaves: Vec<i64>| match &whole {
+        Some(scorer) if !rows.is_empty() => {
+            let mut reached = routed.leaves.clone();
+            rows.iter().zip(leaves).for_each(|(&row, leaf)| reached[row as usize] = leaf);
+            let mut values = vec![0.0; out.len()];
+            scorer.score(0..out.len(), &reals(bagged, gather(&reached, &out)), &mut values);
+            out.clone().into_iter().zip(values)
+        }
+        _ => {
+            let mut values = vec![0.0; rows.len()];
+            if let Measure::Row(loss) = job.loss.measure {
+                loss.score(&gather(job.loss.truth, &rows), &reals(bagged, leaves), &mut values);
+            }
+            rows.into_iter().zip(values)
+        }
+    };
+
+    let own = routed.leaves.chunks(all).flat_map(|leaves| gather(leaves, &out)).collect();
     let (mut before, mut sizes) = (vec![0.0; all], vec![0.0; job.classes + 1]);
     let mut values = vec![0.0; (bagged.groups() + 1) * sizes.len()];
     let add = |sums: &mut [f64], row: u32, value: f64| {
         sums[0] += value;
         if job.classes > 0 {
-            sums[1 + job.truth[row as usize] as usize] += value;
+            sums[1 + job.loss.truth[row as usize] as usize] += value;
         }
     };
-    for (&row, loss) in out.iter().zip(losses(bagged, job, &out, own)) {
+    for (row, loss) in changed_losses(out.clone(), own) {
         before[row as usize] = loss;
         add(&mut sizes, row, 1.0);
         add(&mut values, row, loss);
+    }
+    if whole.is_some() && values[0].is_nan() {
+        return Ok(vec![f64::NAN; values.len()]);
     }
 
     let (mut donors, steps) = (vec![0; all], STEPS / job.unit);
@@ -95,7 +124,7 @@ fn score_tree(
             let (rows, leaves) =
                 permuted_leaves(bagged, &bagged.forest.trees[tree], &routed, group, &donors);
             let by_row = &mut totals.sums[routed.leaves.len() + 2 * group * all..];
-            for (&row, loss) in rows.iter().zip(losses(bagged, job, &rows, leaves.into_iter())) {
+            for (row, loss) in changed_losses(rows, leaves) {
                 let rise = (loss - before[row as usize]) / job.repeats as f64;
                 add(sums, row, rise);
                 for at in [row as usize, all + donors[row as usize] as usize] {
@@ -108,13 +137,12 @@ fn score_tree(
     Ok(values.iter().zip(sizes.iter().cycle()).map(|(sum, size)| sum / size).collect())
 }
 
-/// `leaves` runs by score, then over `rows`.
-fn losses(bagged: &Bagged, job: &Job, rows: &[u32], leaves: impl Iterator<Item = i64>) -> Vec<f64> {
-    let truth: Vec<f64> = rows.iter().map(|&row| job.truth[row as usize]).collect();
-    let predictions: Vec<f64> = leaves.map(|leaf| bagged.forest.real(leaf)).collect();
-    let mut values = vec![0.0; rows.len()];
-    job.loss.score(&truth, &predictions, &mut values);
-    values
+fn gather<T: Copy>(values: &[T], rows: &[u32]) -> Vec<T> {
+    rows.iter().map(|&row| values[row as usize]).collect()
+}
+
+fn reals(bagged: &Bagged, leaves: Vec<i64>) -> Vec<f64> {
+    leaves.into_iter().map(|leaf| bagged.forest.real(leaf)).collect()
 }
 
 /// The rows whose path splits on `group`, and their leaves by score once it is permuted.

@@ -15,8 +15,9 @@
 #' | e1071 `svm` | if fitted | two classes | yes | Linear, polynomial and radial kernels are native |
 #' | kernlab `ksvm` | if fitted | two classes | yes | The same |
 #' | rpart | yes | | yes | |
-#' | ranger | if fitted | | yes | Quantiles with `quantreg = TRUE` |
+#' | ranger | if fitted | | yes | Survival curves; quantiles with `quantreg = TRUE` |
 #' | randomForest | yes | | yes | |
+#' | randomForestSRC | yes | | yes | Survival curves; one outcome and one cause |
 #' | gbm | yes | yes | yes | The best iteration, as in `predict()` |
 #' | xgboost, lightgbm | yes | yes | yes | Both interfaces of each |
 #' | `coxph`, `survreg` | | yes | yes | Scored as risks, within their strata |
@@ -59,6 +60,7 @@
 #' | Model | Its training rows are recognised |
 #' |---|---|
 #' | `lm`, `glm`, mgcv, gbm, e1071, kernlab, caret | In any order, in part, or among new rows |
+#' | randomForestSRC | The same, unless it is anonymous |
 #' | rpart, nnet, survival, randomForest, workflows | In any order; in part if `y` is continuous |
 #' | lightgbm | The same, until it is saved; then only as a whole |
 #' | ranger, glmnet, xgboost | Only as a whole, in any order |

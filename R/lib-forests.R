@@ -1,4 +1,4 @@
-# What ranger and randomForest share.
+# What the adapters of random forests share.
 
 require_forest <- function(estimator, argument) {
   if (is.null(estimator$forest) || identical(estimator$type, "unsupervised")) {

@@ -1,12 +1,12 @@
 # ranger keeps neither columns nor outcome, so it knows only its training set as a whole.
-ranger_trained_on <- function(predict, classes) {
+ranger_trained_on <- function(predict, risk, classes) {
   training_check(function(estimator, X, y) {
     if (NROW(y) != estimator$num.samples) {
       return(NA)
     }
     forest <- estimator$forest
     if (estimator$treetype == "Survival") {
-      return(if (has_death_times(forest, y, rowSums(predict(estimator, X)$chf))) TRUE)
+      return(if (has_death_times(forest, y, risk(estimator, X))) TRUE)
     }
     y <- outcome_numbers(y, classes)
     error <- ranger_error(estimator, y, classes)

@@ -9,6 +9,8 @@ pfi_adapter.ranger <- function(estimator, ...) {
   }
   type <- estimator$treetype
   classes <- ranger_classes(forest)
+  reduced <- if (type == "Survival") ranger_reducer(estimator)
+  risk <- function(estimator, X) as.vector(predict(reduced(), X)$chf)
   new_pfi_adapter(
     predict = switch(
       type,
@@ -16,7 +18,7 @@ pfi_adapter.ranger <- function(estimator, ...) {
       Classification = function(estimator, X) {
         top_class(ranger_votes(predict, estimator, X), classes)
       },
-      Survival = function(estimator, X) rowSums(predict(estimator, X)$chf)
+      Survival = risk
     ),
     predict_proba = if (type == "Probability estimation") {
       function(estimator, X) {
@@ -29,6 +31,9 @@ pfi_adapter.ranger <- function(estimator, ...) {
       function(estimator, X, quantile) {
         predict(estimator, X, type = "quantiles", quantiles = quantile)$predictions
       }
+    },
+    predict_survival = if (type == "Survival") {
+      function(estimator, X, times) matrix(predict(reduced(times), X)$survival, nrow(X))
     },
     meaning = switch(type, Regression = "mean", Survival = "risk", "class"),
     classes = classes,
@@ -47,39 +52,44 @@ pfi_adapter.ranger <- function(estimator, ...) {
     validate = function(estimator) {
       if (has_plain_trees(estimator)) native_check(ranger_trees(forest), length(forest$is.ordered))
     },
-    native = ranger_native,
-    trained_on = ranger_trained_on(predict, classes),
+    native = function(estimator, X, method, times = NULL) {
+      check_ranger_native(estimator, X)
+      if (type != "Survival") {
+        return(ranger_trees(forest))
+      }
+      ranger_trees(forest, reduced(times)$forest, if (!is.null(times)) "exp of minus")
+    },
+    trained_on = ranger_trained_on(predict, risk, classes),
     bag = ranger_bag
   )
 }
 
 has_plain_trees <- function(estimator) {
-  !is.null(estimator$forest) &&
-    is.null(estimator$forest$dependent.varID) &&
-    estimator$treetype != "Survival"
+  !is.null(estimator$forest) && is.null(estimator$forest$dependent.varID)
 }
 
-ranger_trees <- function(forest) {
+# The leaves of a survival forest come from its `reduced` form.
+ranger_trees <- function(forest, reduced = NULL, link = NULL) {
   trees <- list(
     children = forest$child.nodeIDs,
     columns = forest$split.varIDs,
     values = forest$split.values,
-    shares = forest$terminal.class.counts,
+    shares = reduced$chf %||% forest$terminal.class.counts,
     ordered = forest$is.ordered,
-    classes = as.double(forest$class.values)
+    classes = as.double(forest$class.values),
+    hazards = length(reduced$unique.death.times)
   )
-  native_trees(trees, "ranger")
+  native_trees(trees, "ranger", link = link)
 }
 
-ranger_native <- function(estimator, X, method) {
+check_ranger_native <- function(estimator, X) {
   if (!has_plain_trees(estimator)) {
-    native_decline("survival forests and those of old versions are not supported")
+    native_decline("forests of old versions are not supported")
   }
   ordered <- estimator$forest$is.ordered
   if (!all(ordered) && any(columns_with_missing(X) & !ordered)) {
     native_decline("ranger does not define missing values in a partitioned factor")
   }
-  ranger_trees(estimator$forest)
 }
 
 # Counts the trees' votes for each class, since ranger breaks ties at random.

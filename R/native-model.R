@@ -23,8 +23,8 @@
 #' | `value` | What a leaf adds to the score; a matrix if there are several scores |
 #'
 #' `"xgboost"` takes that library's UBJSON as raw bytes, and `"lightgbm"` its text.
-#' `"ranger"`, `"randomForest"`, `"gbm"` and `"rpart"` take the arrays that their
-#' adapters collect.
+#' `"ranger"`, `"randomForest"`, `"rfsrc"`, `"gbm"` and `"rpart"` take the arrays that
+#' their adapters collect.
 #'
 #' @param coefficients A numeric vector with a weight for each column or term, or a
 #'   matrix with a column for each score.
@@ -133,7 +133,7 @@ native_trees <- function(
   offset_replaces_start = FALSE
 ) {
   check_no_dots(...)
-  formats <- c("nodes", "xgboost", "lightgbm", "ranger", "randomForest", "gbm", "rpart")
+  formats <- c("nodes", "xgboost", "lightgbm", "ranger", "randomForest", "rfsrc", "gbm", "rpart")
   check_choice(format, "format", formats)
   check_flag(offset_replaces_start, "offset_replaces_start")
   new_native(

@@ -14,6 +14,7 @@ oldest_versions <- c(
   nnet = "7.3.17",
   parsnip = "1.1.0",
   randomForest = "4.6.14",
+  randomForestSRC = "3.6.0",
   ranger = "0.15.1",
   recipes = "1.0.1",
   rpart = "4.1.15",

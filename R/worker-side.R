@@ -67,6 +67,7 @@ local_worker <- function(setup, frame = parent.frame()) {
   rlang::local_options(
     !!!setup$options,
     ranger.num.threads = 1,
+    rf.cores = 1,
     cli.progress_show_after = Inf,
     .frame = frame
   )

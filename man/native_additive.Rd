@@ -123,8 +123,8 @@ tree's nodes stand together, with its root first.\tabular{ll}{
 
 
 \code{"xgboost"} takes that library's UBJSON as raw bytes, and \code{"lightgbm"} its text.
-\code{"ranger"}, \code{"randomForest"}, \code{"gbm"} and \code{"rpart"} take the arrays that their
-adapters collect.
+\code{"ranger"}, \code{"randomForest"}, \code{"rfsrc"}, \code{"gbm"} and \code{"rpart"} take the arrays that
+their adapters collect.
 }
 
 \examples{

@@ -36,8 +36,9 @@ predictions mean. To add a class, write a method that returns
    e1071 \code{svm} \tab if fitted \tab two classes \tab yes \tab Linear, polynomial and radial kernels are native \cr
    kernlab \code{ksvm} \tab if fitted \tab two classes \tab yes \tab The same \cr
    rpart \tab yes \tab  \tab yes \tab  \cr
-   ranger \tab if fitted \tab  \tab yes \tab Quantiles with \code{quantreg = TRUE} \cr
+   ranger \tab if fitted \tab  \tab yes \tab Survival curves; quantiles with \code{quantreg = TRUE} \cr
    randomForest \tab yes \tab  \tab yes \tab  \cr
+   randomForestSRC \tab yes \tab  \tab yes \tab Survival curves; one outcome and one cause \cr
    gbm \tab yes \tab yes \tab yes \tab The best iteration, as in \code{predict()} \cr
    xgboost, lightgbm \tab yes \tab yes \tab yes \tab Both interfaces of each \cr
    \code{coxph}, \code{survreg} \tab  \tab yes \tab yes \tab Scored as risks, within their strata \cr
@@ -49,7 +50,7 @@ Any other class gets \code{predict(estimator, X)}, with the output checked. So d
 subclass of these that has a \code{predict()} method of its own. Where a library
 breaks ties between classes at random, pfi takes the first class.
 
-The oldest supported versions are caret 6.0.93, e1071 1.7.9, gbm 2.1.8.1, glmnet 4.0.2, kernlab 0.9.30, lightgbm 4.0.0, mgcv 1.8.31, mlr3 0.11.0, nnet 7.3.17, parsnip 1.1.0, randomForest 4.6.14, ranger 0.15.1, recipes 1.0.1, rpart 4.1.15, survival 3.2.3, workflows 1.1.3, xgboost 1.6.2.
+The oldest supported versions are caret 6.0.93, e1071 1.7.9, gbm 2.1.8.1, glmnet 4.0.2, kernlab 0.9.30, lightgbm 4.0.0, mgcv 1.8.31, mlr3 0.11.0, nnet 7.3.17, parsnip 1.1.0, randomForest 4.6.14, randomForestSRC 3.6.0, ranger 0.15.1, recipes 1.0.1, rpart 4.1.15, survival 3.2.3, workflows 1.1.3, xgboost 1.6.2.
 }
 
 \section{What is scored}{
@@ -86,6 +87,7 @@ fit shows that these are the rows scored, the result says so and has no p-values
 It has intervals only for \code{lm} and \code{glm} with five rows to a coefficient.\tabular{ll}{
    Model \tab Its training rows are recognised \cr
    \code{lm}, \code{glm}, mgcv, gbm, e1071, kernlab, caret \tab In any order, in part, or among new rows \cr
+   randomForestSRC \tab The same, unless it is anonymous \cr
    rpart, nnet, survival, randomForest, workflows \tab In any order; in part if \code{y} is continuous \cr
    lightgbm \tab The same, until it is saved; then only as a whole \cr
    ranger, glmnet, xgboost \tab Only as a whole, in any order \cr

@@ -264,6 +264,9 @@ fit_ranger <- function(train, task) {
     respect.unordered.factors = pick("ignore", "order", "partition"),
     num.threads = 1
   )
+  if (task == "survival") {
+    return(plain_fit(model, task, function(X) rowSums(predict(model, X, num.threads = 1)$chf)))
+  }
   own <- function(X, ...) predict(model, X, num.threads = 1, ...)$predictions
   if (!votes) {
     return(plain_fit(model, task, own))
@@ -273,6 +276,18 @@ fit_ranger <- function(train, task) {
     counts <- apply(own(X, predict.all = TRUE), 1, tabulate, nlevels(train$y))
     factor(levels(train$y)[apply(counts, 2, which.max)])
   })
+}
+
+fit_rfsrc <- function(train, task) {
+  is_survival <- task == "survival"
+  model <- randomForestSRC::rfsrc(
+    if (is_survival) Surv(time, status) ~ . else y ~ .,
+    if (is_survival) cbind(train$X, unclass(train$y)) else train$data,
+    ntree = pick(1, 6, 20),
+    nodesize = pick(1, 5),
+    samptype = pick("swor", "swr")
+  )
+  plain_fit(model, task, function(X) predict(model, X)$predicted)
 }
 
 fit_gbm <- function(train, task) {
@@ -455,7 +470,8 @@ differential_models <- local({
       own <- function(X, ...) predict(model, X, ...)
       plain_fit(model, task, own, class = function(X) own(X, type = "class"))
     }),
-    ranger = entry("ranger", basic, fit_ranger, missing = TRUE),
+    ranger = entry("ranger", c(basic, "survival"), fit_ranger, missing = TRUE),
+    rfsrc = entry("randomForestSRC", c(basic, "survival"), fit_rfsrc),
     randomForest = entry("randomForest", basic, function(train, task) {
       model <- randomForest::randomForest(train$X, train$y, ntree = pick(1, 6, 20))
       type <- if (is_classes(task)) "prob" else "response"

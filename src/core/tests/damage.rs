@@ -14,6 +14,7 @@ use pfi_core::forest::import::gbm::{Gbm, GbmTree};
 use pfi_core::forest::import::nodes::Nodes;
 use pfi_core::forest::import::random_forest::RandomForest;
 use pfi_core::forest::import::ranger::{Ranger, RangerTree};
+use pfi_core::forest::import::rfsrc::Rfsrc;
 use pfi_core::forest::import::rpart::Rpart;
 use pfi_core::forest::import::{lightgbm, xgboost};
 use pfi_core::loss::RowLoss;
@@ -154,8 +155,14 @@ proptest! {
         let r: Vec<Vec<f64>> = a.iter().map(|array| array.iter().map(|&value| value.into()).collect()).collect();
         let (flags, levels) = (&[1, 0, 1], &[1.0, 3.0, 1.0]);
         let tree = RangerTree { left: &r[0], right: &r[1], missing: &r[2], columns: &r[3], values: &r[4], shares: Vec::new() };
+        let curves = RangerTree { shares: r[5].chunks(2).collect(), ..tree };
         let forests = [
-            Ranger { trees: vec![tree], ordered: flags, classes: &[1.0, 2.0, 3.0][..classes] }.import(),
+            Ranger { trees: vec![tree], ordered: flags, classes: &[1.0, 2.0, 3.0][..classes], hazards: 0 }.import(),
+            Ranger { trees: vec![curves], ordered: flags, classes: &[], hazards: classes }.import(),
+            Rfsrc {
+                sizes: &a[5][..1], right: &a[0], columns: &a[1], thresholds: &r[2], leaves: &a[2], mask_sizes: &a[3],
+                mask_starts: &a[4], masks: &a[5], values: pfi_core::Table::from_shape((r[4].len(), 1), &r[4]).unwrap(),
+            }.import(COLUMNS),
             RandomForest {
                 nodes: 3, status: &a[0], left: &a[1], right: &a[2], columns: &a[3], splits: &r[4], predictions: &r[5],
                 levels, classes, correction: (0.0, 1.0),

@@ -6,6 +6,7 @@ use pfi_core::forest::import::gbm::{Gbm, GbmTree};
 use pfi_core::forest::import::nodes::Nodes;
 use pfi_core::forest::import::random_forest::RandomForest;
 use pfi_core::forest::import::ranger::{Ranger, RangerTree};
+use pfi_core::forest::import::rfsrc::Rfsrc;
 use pfi_core::forest::import::rpart::Rpart;
 use pfi_core::forest::import::{lightgbm, xgboost};
 use pfi_core::runtime::Runtime;
@@ -31,6 +32,7 @@ fn importer<'a>(format: &str, trees: Value<'a>, columns: usize) -> Result<Import
         "nodes" => nodes(trees).map(|model| Box::new(move || model.import(columns)))?,
         "ranger" => ranger(trees).map(|model| Box::new(move || model.import()))?,
         "randomForest" => random_forest(trees).map(|model| Box::new(move || model.import()))?,
+        "rfsrc" => rfsrc(trees).map(|model| Box::new(move || model.import(columns)))?,
         "gbm" => gbm(trees).map(|model| Box::new(move || model.import()))?,
         "rpart" => rpart(trees).map(|model| Box::new(move || model.import()))?,
         "xgboost" => trees.bytes().map(|raw| Box::new(move || xgboost::import(raw, columns)))?,
@@ -75,6 +77,7 @@ fn ranger(forest: Value) -> Result<Ranger> {
         trees: trees.collect::<Result<_>>()?,
         ordered: forest.get("ordered")?.integers()?,
         classes: forest.get("classes")?.doubles()?,
+        hazards: forest.get("hazards")?.count()?,
     })
 }
 
@@ -91,6 +94,21 @@ fn random_forest(forest: Value) -> Result<RandomForest> {
         levels: forest.get("levels")?.doubles()?,
         classes: forest.get("classes")?.count()?,
         correction: (correction[0], correction[1]),
+    })
+}
+
+fn rfsrc(forest: Value) -> Result<Rfsrc> {
+    let values = forest.get("values")?;
+    Ok(Rfsrc {
+        sizes: forest.get("sizes")?.integers()?,
+        right: forest.get("right")?.integers()?,
+        columns: forest.get("columns")?.integers()?,
+        thresholds: forest.get("thresholds")?.doubles()?,
+        leaves: forest.get("leaves")?.integers()?,
+        mask_sizes: forest.get("mask_sizes")?.integers()?,
+        mask_starts: forest.get("mask_starts")?.integers()?,
+        masks: forest.get("masks")?.integers()?,
+        values: values.table(values.doubles()?, forest.get("scores")?.count()?)?,
     })
 }
 

@@ -7,6 +7,7 @@ pub mod lightgbm;
 pub mod nodes;
 pub mod random_forest;
 pub mod ranger;
+pub mod rfsrc;
 pub mod rpart;
 mod ubjson;
 pub mod xgboost;

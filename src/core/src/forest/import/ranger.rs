@@ -15,7 +15,7 @@ pub struct RangerTree<'a> {
     pub columns: &'a [f64],
     /// A threshold, a mask of the levels that go right, or a leaf's value.
     pub values: &'a [f64],
-    /// For a probability forest, each leaf's share of each class.
+    /// By node: a leaf's share of each class, or its hazards in a survival forest.
     pub shares: Vec<&'a [f64]>,
 }
 
@@ -25,6 +25,8 @@ pub struct Ranger<'a> {
     pub ordered: &'a [i32],
     /// The class codes in order of first appearance, as in `shares`. Empty for regression.
     pub classes: &'a [f64],
+    /// How many hazards each leaf has; 0 unless it is a survival forest.
+    pub hazards: usize,
 }
 
 impl Ranger<'_> {
@@ -34,18 +36,17 @@ impl Ranger<'_> {
         order.sort_by(|&a, &b| self.classes[a].total_cmp(&self.classes[b]));
         let trees =
             self.trees.par_iter().map(|tree| self.tree(tree, &order)).collect::<Result<_>>()?;
-        Forest::new(
-            trees,
-            vec![0.0; class_scores(order.len())],
-            self.trees.len() as f64,
-            Link::Identity,
-        )
+        Forest::new(trees, vec![0.0; self.scores()], self.trees.len() as f64, Link::Identity)
+    }
+
+    fn scores(&self) -> usize {
+        class_scores(self.classes.len()).max(self.hazards)
     }
 
     fn tree(&self, tree: &RangerTree, order: &[usize]) -> Result<Tree> {
         let source = Source {
             columns: self.ordered.len(),
-            scores: class_scores(order.len()),
+            scores: self.scores(),
             nodes: tree.left.len(),
             shares_nodes: false,
         };
@@ -54,7 +55,12 @@ impl Ranger<'_> {
             let value = *tree.values.get(node)?;
             if children == [0, 0] {
                 return match (order.len(), tree.shares.is_empty()) {
-                    (0, _) => Some(Part::Leaf { score: 0, value }),
+                    (0, true) => Some(Part::Leaf { score: 0, value }),
+                    (0, false) => match **tree.shares.get(node)? {
+                        ref hazards if hazards.len() != self.hazards => None,
+                        [value] => Some(Part::Leaf { score: 0, value }),
+                        ref hazards => Some(Part::WideLeaf(hazards.to_vec())),
+                    },
                     (classes, true) => {
                         vote(order.iter().position(|&class| self.classes[class] == value)?, classes)
                     }

@@ -82,7 +82,23 @@ assign_rows <- function(column, positions, values) {
   if (length(positions) == vctrs::vec_size(column)) {
     return(values)
   }
-  vctrs::vec_assign(column, positions, values)
+  assigned <- vctrs::vec_assign(column, positions, values)
+  if (isNamespaceLoaded("sparsevctrs") && sparsevctrs::is_sparse_vector(column)) {
+    return(sparse_again(assigned))
+  }
+  assigned
+}
+
+# Assigning to a column of a sparse tibble leaves its sparse form as it was, and parsnip reads that.
+# It has to stay sparse, since xgboost takes an absent value as missing and a stored zero as zero.
+sparse_again <- function(column) {
+  rebuild <- switch(
+    typeof(column),
+    integer = sparsevctrs::as_sparse_integer,
+    double = sparsevctrs::as_sparse_double,
+    identity
+  )
+  rebuild(c(column))
 }
 
 matrix_builder <- function(data, groups) {

@@ -40,7 +40,7 @@ new_plan <- function(sample, request, count, test, losses, n_groups) {
     n_permutations = as.double(count),
     permutations = permutations,
     keep_rows = request$keep_rows,
-    keep_pseudo_values = keeps_values,
+    keep_pseudo_values = keeps_values || request$keep_rows,
     needs_references = identical(test, "gcm")
   )
 }

@@ -27,6 +27,7 @@ sample_measurement <- function(features, parts, losses, sample, plan, classes, e
         row = sample$positions,
         weight = sample$weights,
         class = classes,
+        outcome = if (is.null(classes)) losses[[1]]$truth,
         cluster = sample$clusters
       )
     },
@@ -53,7 +54,17 @@ conclude <- function(measurement, test, n_jobs) {
     )
   }
   tested <- run_tests(test, measurement, n_jobs)
+  info$influence <- if (!is.null(info$by_row)) row_influence(measurement)
   new_result(measurement$features, measurement$estimates, info, tested)
+}
+
+# Each row's influence on each estimate, as receiver and donor and on the scale of the importance.
+row_influence <- function(measurement) {
+  importance <- measurement$estimates$importance
+  values <- matrix(measurement$estimates$pseudo_values, ncol = length(importance))
+  # Pooling widens the pseudo-values for the tests.
+  widening <- if (is.null(measurement$info$folds)) 1 else null_inflation
+  (values - rep(importance, each = nrow(values))) / widening
 }
 
 few_clusters <- 20

@@ -39,7 +39,7 @@ rescale_result <- function(result, factors, scale) {
   for (name in intersect(scale_columns, names(result))) {
     result[[name]] <- result[[name]] * own
   }
-  for (name in c("by_permutation", "by_row", "by_donor", "by_fold")) {
+  for (name in c("by_permutation", "by_row", "by_donor", "by_fold", "influence")) {
     if (!is.null(info[[name]])) {
       info[[name]] <- info[[name]] * rep(factors, each = nrow(info[[name]]))
     }

@@ -1,147 +1,213 @@
 #' Plot importances
 #'
-#' Sorted points with their 95% intervals and a line at zero, in a panel for each
-#' loss. `compare_importance()` puts several results side by side; each panel
-#' keeps its own axis, since methods differ in scale.
+#' Sorted points with their 95% intervals, in a panel for each loss. The results in
+#' a [comparison][compare_importance()] share one axis, in a colour each, unless their
+#' losses or scales differ. Their baselines are in the legend or the panels' titles.
+#'
+#' A loss at several times is drawn as a line for each feature, with its intervals
+#' as a band. Models then stand side by side, on one axis.
 #'
 #' @param x,object A [pfi_result], or a comparison of several.
-#' @param top_n The most features to show: a count, or `Inf`. With several panels,
-#'   features are ordered by the first.
-#' @param ... For `plot()`, graphical parameters for the points. For
-#'   `compare_importance()`, results, whose names label the panels.
+#' @param top_n The most features to show: a count, or `Inf`. The default is 20, or
+#'   6 over time. Features are ranked by their largest value for the first loss.
+#' @param ... For `plot()`, any of the graphical parameters `col`, `pch`, `bg`, `cex`,
+#'   `lwd`, `lty`, `main`, `xlab`, `ylab`, `xlim` and, over time, `ylim`. `col` and
+#'   `pch` may have a value for each entry of the legend. For `autoplot()`, nothing:
+#'   add layers to its result. Any other argument is an error.
+#' @param type What to draw:
+#'   * `"importance"`: the rise in loss.
+#'   * `"ratio"`: the loss afterwards over the baseline. Scores such as AUC have none.
+#'   * `"share"`: the importance over the sum of the positive ones in `x`, for each
+#'     model and loss, whatever `top_n` is. Shares have no intervals. They do not
+#'     divide up the model's skill, since features overlap and interact.
+#' @param over_time `FALSE` for a panel for each time. By default, losses at several
+#'   times are drawn over time, and any others are left out with a message.
 #' @return `plot()` returns `x` invisibly, and `autoplot()` a ggplot.
-#'   `compare_importance()` returns a data frame with a `method` column.
 #' @examples
 #' model <- lm(Fertility ~ ., swiss)
 #' marginal <- pfi_importance(model, swiss)
 #' plot(marginal)
-#' plot(compare_importance(marginal, cfi_importance(model, swiss)))
+#' plot(marginal, type = "ratio")
+#' plot(compare_importance(marginal, cfi_importance(model, swiss)), type = "share")
 #' @export
-plot.pfi_result <- function(x, top_n = 20, ...) {
-  points <- plot_points(x, top_n)
-  labels <- levels(points$label)
-  panels <- split(points, points$panel)
-  across <- min(length(panels), 4)
+plot.pfi_result <- function(x, top_n = NULL, ..., type = "importance", over_time = NULL) {
+  figure <- new_figure(x, top_n, type, over_time)
+  known <- c(style_names, if (figure$over_time) "ylim", names(formals(plot.pfi_result)))
+  check_names(...names() %||% character(...length()), known)
+  series <- figure_series(figure)
+  style <- utils::modifyList(default_style(nlevels(series)), list(...))
+  points <- figure$points
+  # A lone series has no legend, so its points may each have a colour of their own.
+  entry <- if (nlevels(series) == 1 && !figure$over_time) seq_along(series) else as.integer(series)
+  points$col <- rep_len(style$col, max(entry))[entry]
+  points$pch <- rep_len(style$pch, max(entry))[entry]
+  points$height <- dodged_heights(points)
   saved <- graphics::par(c("mfrow", "mar", "omi", "mgp", "cex"))
   on.exit(graphics::par(saved))
-  graphics::par(mfrow = c(ceiling(length(panels) / across), across))
-  graphics::par(cex = 0.9, mar = c(3.5, 0.5, 2, 0.8), mgp = c(2.2, 0.7, 0))
-  # Labels shrink to fit their lines, and take at most half of the width.
-  size <- graphics::par("din")
-  widest <- max(graphics::strwidth(labels, "inches"))
-  height <- graphics::par("pin")[2] / length(labels) / graphics::par("csi")
-  text_size <- min(1, height, 0.45 * size[1] / widest)
-  graphics::par(omi = c(0, widest * text_size + 0.15, 0, 0))
-  for (position in seq_along(panels)) {
-    draw_panel(panels[[position]], if ((position - 1) %% across == 0) labels, text_size, ...)
+  entries <- if (figure$over_time || nlevels(series) > 1) levels(series)
+  layout <- lay_out(figure, entries, style)
+  for (position in seq_len(nlevels(points$panel))) {
+    own <- points[as.integer(points$panel) == position, ]
+    if (figure$over_time) {
+      limits <- value_range(points[points$axis == own$axis[1], ], figure$reference)
+      draw_lines(own, figure$reference, limits, style)
+    } else {
+      draw_points(own, figure$reference, style)
+      if ((position - 1) %% layout$across == 0) {
+        draw_labels(levels(own$label), layout$label_size)
+      }
+    }
+    graphics::axis(1)
+    graphics::box(col = "grey60")
+    graphics::mtext(layout$titles[position], 3, 0.3, cex = 0.85)
   }
+  draw_titles(figure, style)
+  draw_legend(entries, layout$legend_columns, style)
   invisible(x)
 }
 
 #' @export
 plot.pfi_comparison <- plot.pfi_result
 
-draw_panel <- function(
-  points,
-  labels,
-  text_size,
-  ...,
-  pch = 19,
-  col = "#1f5a96",
-  main = points$panel[1],
-  xlab = points$scale[1]
-) {
-  heights <- as.integer(points$label)
+style_names <- c("col", "pch", "bg", "cex", "lwd", "lty", "main", "xlab", "ylab", "xlim")
+
+default_style <- function(count) {
+  list(
+    col = series_colours(count),
+    pch = series_symbols(count),
+    bg = NA,
+    cex = 1,
+    lwd = 1.5,
+    lty = 1
+  )
+}
+
+# Divides the device. Returns the number of panels `across`, their `titles`, the `label_size` and the
+# `legend_columns` for the legend's `entries`.
+lay_out <- function(figure, entries, style) {
+  points <- figure$points
+  across <- panels_across(figure)
+  down <- ceiling(nlevels(points$panel) / across)
+  graphics::par(mfrow = c(down, across))
+  graphics::par(cex = 0.9, mgp = c(2, 0.6, 0))
+  size <- graphics::par("din")
+  line <- 0.9 * graphics::par("cin")[2]
+  inches <- function(text) max(0, graphics::strwidth(text, "inches"))
+  columns <- max(1, min(length(entries), size[1] %/% (inches(entries) + 0.5)))
+  below <- line * (1.5 + if (length(entries) > 0) ceiling(length(entries) / columns) + 0.3 else 0)
+  above <- if (is.null(style$main)) 0 else 1.5 * line
+  # Labels shrink to fit their lines, and take at most half of the width.
+  widest <- if (figure$over_time) 0 else inches(levels(points$label))
+  room <- max(2, (size[2] - below - above) / down / line - 4)
+  label_size <- min(1, 1.2 * room / nlevels(points$label), 0.45 * size[1] / widest)
+  left <- 0.15 + widest * label_size + if (figure$over_time || !is.null(style$ylab)) line else 0
+  titles <- wrap_titles(levels(points$panel), (size[1] - left) / across / inches("a"))
+  title_lines <- max(lengths(strsplit(titles, "\n", fixed = TRUE)))
+  graphics::par(
+    omi = c(below, left, above, 0),
+    mar = c(1.8, if (figure$over_time) 1.8 else 0.5, title_lines + 0.6, 0.8)
+  )
+  list(across = across, titles = titles, label_size = label_size, legend_columns = columns)
+}
+
+value_range <- function(points, reference) {
+  range(reference, points$importance, points$conf_low, points$conf_high, finite = TRUE)
+}
+
+draw_points <- function(points, reference, style) {
+  count <- nlevels(points$label)
   graphics::plot.new()
   graphics::plot.window(
-    range(0, points$importance, points$conf_low, points$conf_high, na.rm = TRUE),
-    c(0.5, nlevels(points$label) + 0.5),
+    style$xlim %||% value_range(points, reference),
+    c(0.5, count + 0.5),
     yaxs = "i"
   )
-  graphics::abline(h = seq_len(nlevels(points$label)), col = "grey92")
-  graphics::abline(v = 0, lty = 2, col = "grey40")
-  graphics::segments(points$conf_low, heights, points$conf_high, col = col, lwd = 1.5)
-  graphics::points(points$importance, heights, pch = pch, col = col, ...)
-  graphics::axis(1)
-  graphics::box(col = "grey60")
-  graphics::title(as.character(main), xlab = xlab, font.main = 1, cex.main = 1)
-  if (!is.null(labels)) {
-    graphics::mtext(
-      labels,
-      2,
-      0.4,
-      at = seq_along(labels),
-      las = 1,
-      cex = text_size * graphics::par("cex")
-    )
-  }
-}
-
-#' @rdname plot.pfi_result
-#' @exportS3Method ggplot2::autoplot
-autoplot.pfi_result <- function(object, top_n = 20, ...) {
-  points <- plot_points(object, top_n)
-  columns <- c(x = "importance", y = "label", xmin = "conf_low", xmax = "conf_high")
-  ggplot2::ggplot(points, ggplot2::aes(!!!rlang::syms(columns))) +
-    ggplot2::geom_vline(xintercept = 0, linetype = "dashed", colour = "grey40") +
-    ggplot2::geom_linerange(orientation = "y", na.rm = TRUE) +
-    ggplot2::geom_point() +
-    ggplot2::facet_wrap("panel", scales = "free_x", ncol = min(nlevels(points$panel), 4)) +
-    ggplot2::labs(x = toString(unique(points$scale)), y = NULL)
-}
-
-#' @exportS3Method ggplot2::autoplot
-autoplot.pfi_comparison <- autoplot.pfi_result
-
-#' @rdname plot.pfi_result
-#' @export
-compare_importance <- function(...) {
-  results <- list(...)
-  if (length(results) == 0) {
-    stop_pfi("argument", "Give at least one result of {.fn importance}.")
-  }
-  infos <- lapply(results, result_info, "...", intact = FALSE)
-  names <- rlang::names2(results)
-  names <- make.unique(ifelse(nzchar(names), names, vapply(infos, `[[`, "", "method")), sep = " ")
-  parts <- Map(
-    function(result, info, name) {
-      vctrs::data_frame(method = name, as.data.frame(result), scale = scale_labels[[info$scale]])
-    },
-    unname(results),
-    infos,
-    names
+  graphics::abline(h = seq_len(count), col = "grey92")
+  graphics::abline(v = reference, lty = 2, col = "grey40")
+  graphics::segments(
+    points$conf_low,
+    points$height,
+    points$conf_high,
+    col = points$col,
+    lwd = style$lwd,
+    lty = style$lty
   )
-  vctrs::new_data_frame(vctrs::vec_rbind(!!!parts), class = "pfi_comparison")
+  draw_symbols(points$importance, points$height, points, style)
 }
 
-# The rows to draw, with a `panel`, and a `label` whose levels run from the bottom up.
-plot_points <- function(x, top_n) {
-  if (!identical(top_n, Inf)) {
-    check_count(top_n, "top_n")
-  }
-  points <- vctrs::new_data_frame(frame_columns(
-    if (inherits(x, "pfi_result")) compare_importance(x) else x
-  ))
-  if (nrow(points) == 0 || !all(c("feature", "loss", "importance") %in% names(points))) {
-    stop_pfi(
-      "argument",
-      "A plot needs a row, and the columns {.field feature}, {.field loss} and
-       {.field importance}."
+draw_symbols <- function(x, y, points, style) {
+  graphics::points(
+    x,
+    y,
+    pch = points$pch,
+    col = points$col,
+    bg = style$bg,
+    cex = style$cex,
+    lwd = style$lwd
+  )
+}
+
+draw_labels <- function(labels, size) {
+  graphics::mtext(
+    labels,
+    2,
+    0.4,
+    at = seq_along(labels),
+    las = 1,
+    cex = size * graphics::par("cex")
+  )
+}
+
+draw_lines <- function(points, reference, limits, style) {
+  points <- points[order(points$eval_time), ]
+  graphics::plot.new()
+  graphics::plot.window(style$xlim %||% range(points$eval_time), style$ylim %||% limits)
+  graphics::abline(h = reference, lty = 2, col = "grey40")
+  for (own in split(points, points$label, drop = TRUE)) {
+    band <- own[!is.na(own$conf_low), ]
+    graphics::polygon(
+      c(band$eval_time, rev(band$eval_time)),
+      c(band$conf_low, rev(band$conf_high)),
+      col = grDevices::adjustcolor(own$col[1], band_opacity),
+      border = NA
+    )
+    graphics::lines(
+      own$eval_time,
+      own$importance,
+      col = own$col[1],
+      lwd = style$lwd,
+      lty = style$lty
     )
   }
-  points[setdiff(c("conf_low", "conf_high"), names(points))] <- NA_real_
-  titles <- paste0(points$method, ": ", loss_labels(points))
-  points$panel <- factor(titles, unique(titles))
-  shown <- utils::head(unique(points$feature[order(points$panel, -points$importance)]), top_n)
-  points <- points[points$feature %in% shown, ]
-  labels <- make.unique(shorten(shown, 40), sep = " ")
-  points$label <- factor(points$feature, rev(shown), rev(labels))
-  droplevels(points)
+  draw_symbols(points$eval_time, points$importance, points, style)
+  graphics::axis(2)
 }
 
-# Long names often differ only at their ends, so the middle goes.
-shorten <- function(text, width) {
-  size <- nchar(text)
-  ends <- paste0(substr(text, 1, width / 2 - 1), "...", substring(text, size - width / 2 + 3))
-  ifelse(size > width, ends, text)
+# Around all panels.
+draw_titles <- function(figure, style) {
+  across <- style$xlab %||% if (figure$over_time) "time" else scale_title(figure)
+  up <- style$ylab %||% if (figure$over_time) scale_title(figure) else ""
+  graphics::mtext(style$main %||% "", 3, 0.3, outer = TRUE, font = 2)
+  graphics::mtext(across, 1, 0.1, outer = TRUE, cex = 0.9)
+  graphics::mtext(up, 2, graphics::par("oma")[2] - 1.3, outer = TRUE, cex = 0.9)
+}
+
+# Below all panels.
+draw_legend <- function(entries, columns, style) {
+  if (length(entries) == 0) {
+    return(invisible())
+  }
+  graphics::legend(
+    graphics::grconvertX(0.5, "ndc"),
+    graphics::grconvertY(0, "ndc"),
+    paste0(entries, "  "),
+    col = rep_len(style$col, length(entries)),
+    pch = rep_len(style$pch, length(entries)),
+    pt.bg = style$bg,
+    ncol = columns,
+    xjust = 0.5,
+    yjust = 0.1,
+    bty = "n",
+    xpd = NA
+  )
 }

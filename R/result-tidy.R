@@ -25,21 +25,30 @@ generics::glance
 #' summary(result)
 #' @export
 tidy.pfi_result <- function(x, conf.level = 0.95, ...) {
-  bounds <- unname(stats::confint(x, level = conf.level))
-  has_test <- !is.null(x[["p_value"]])
+  check_between(conf.level, "conf.level")
+  tidy_columns(x, stats::confint(x, level = conf.level), test_statistics(x))
+}
+
+# The table `x` under broom's names, with the two columns of `bounds`.
+tidy_columns <- function(x, bounds, statistic) {
   vctrs::data_frame(
+    method = if (inherits(x, "pfi_comparison")) x[["method"]],
     term = x$feature,
-    loss = x$loss,
-    output = x[["output"]],
+    !!!.subset(x, intersect(setdiff(key_columns, "feature"), names(x))),
     estimate = x$importance,
-    std.error = x$std_error,
-    statistic = if (has_test) {
-      result_info(x, "x")$tested$statistic[result_positions(x)] %||% (x$importance / x$std_error)
-    },
+    std.error = x[["std_error"]],
+    statistic = statistic,
     p.value = x[["p_value"]],
-    conf.low = bounds[, 1],
-    conf.high = bounds[, 2]
+    conf.low = unname(bounds[, 1]),
+    conf.high = unname(bounds[, 2])
   )
+}
+
+# NULL if the result `x` has no test.
+test_statistics <- function(x) {
+  if (!is.null(x[["p_value"]])) {
+    result_info(x, "x")$tested$statistic[result_positions(x)] %||% (x$importance / x$std_error)
+  }
 }
 
 #' @rdname tidy.pfi_result
@@ -49,8 +58,7 @@ glance.pfi_result <- function(x, ...) {
   losses <- info$losses
   vctrs::data_frame(
     method = info$method,
-    loss = losses$loss,
-    output = losses[["output"]],
+    !!!.subset(losses, intersect(key_columns, names(losses))),
     baseline = losses$baseline,
     constant = losses$constant,
     nobs = as.integer(info$n_rows),

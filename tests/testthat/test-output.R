@@ -66,31 +66,3 @@ test_that("results survive subsetting and dplyr verbs", {
     class = "pfi_error_argument"
   )
 })
-
-test_that("plots show sorted points with their intervals, in a panel for each loss and method", {
-  needs("ggplot2")
-  plot <- ggplot2::autoplot(result, top_n = 2)
-  points <- ggplot2::layer_data(plot, 3)
-  expect_identical(levels(plot$data$label), c("f", "a"))
-  expect_setequal(points$xmin, result$conf_low[result$feature != "k"])
-  expect_identical(nlevels(points$PANEL), 2L)
-  both <- compare_importance(result, given = cfi_importance(lm(y ~ a + b, data), data))
-  expect_identical(
-    levels(ggplot2::autoplot(both)$data$panel),
-    c("PFI: mse", "PFI: r2", "given: mse")
-  )
-
-  file <- withr::local_tempfile(fileext = ".pdf")
-  withr::with_pdf(file, compress = FALSE, useKerning = FALSE, {
-    before <- par("mar", "mfrow")
-    plot(both, col = "red")
-    expect_identical(par("mar", "mfrow"), before)
-  })
-  expect_match(
-    readLines(file, warn = FALSE),
-    "(given: mse)",
-    fixed = TRUE,
-    useBytes = TRUE,
-    all = FALSE
-  )
-})

@@ -1,3 +1,30 @@
+#' Score some groups, and the other features singly
+#'
+#' A list in `features_groups` scores only the groups in it. This adds each feature
+#' that would be scored by default and is in none of them.
+#'
+#' @param groups A named list of groups, each of names or positions in `X`.
+#' @return A list for `features_groups`. Its last element stands for the other
+#'   features, which are found when the model is scored.
+#' @seealso [one_hot_groups()] and [cluster_features()] make groups.
+#' @examples
+#' model <- lm(mpg ~ wt + hp + disp + qsec, mtcars)
+#' groups <- with_other_features(list(engine = c("hp", "disp")))
+#' pfi_importance(model, mtcars, features_groups = groups)
+#' @export
+with_other_features <- function(groups) {
+  if (!is.list(groups)) {
+    stop_argument("groups", "a named list of column names or positions", groups)
+  }
+  check_groups(groups)
+  others <- structure(list(), class = "pfi_other_features")
+  c(Filter(Negate(is_others), groups), list(`(others)` = others))
+}
+
+is_others <- function(group) {
+  inherits(group, "pfi_other_features")
+}
+
 # Checks the form of `features_groups`; its columns are checked once there are data.
 check_groups <- function(groups) {
   expected <- "column names, or a named list of column names or positions"
@@ -13,7 +40,7 @@ check_groups <- function(groups) {
   if (!rlang::is_named(groups) || anyDuplicated(names(groups))) {
     stop_pfi("argument", "Each group in {.arg features_groups} must have a name of its own.")
   }
-  for (name in names(groups)[!vapply(groups, is_members, logical(1))]) {
+  for (name in names(Filter(function(group) !is_members(group) && !is_others(group), groups))) {
     stop_pfi(
       "argument",
       "Group {.val {name}} of {.arg features_groups} must be column names or positions, not
@@ -26,6 +53,9 @@ check_groups <- function(groups) {
 resolve_groups <- function(groups, names, default) {
   if (is.null(groups) && length(default) == 0) {
     stop_pfi("column", "There is no feature to score in {.arg X}.")
+  }
+  if (is.list(groups) && any(vapply(groups, is_others, logical(1)))) {
+    return(add_others(resolve_groups(Filter(Negate(is_others), groups), names), names, default))
   }
   members <- if (is.list(groups)) groups else as.list(unique(groups %||% default))
   # One look-up for all groups keeps this linear in the number of columns.
@@ -46,6 +76,20 @@ resolve_groups <- function(groups, names, default) {
     names(members) <- names[unlist(members)]
   }
   lapply(members, function(positions) unique(as.integer(positions)))
+}
+
+# The resolved `groups`, and one more for each of the positions in `default` that they lack.
+add_others <- function(groups, names, default) {
+  others <- setdiff(default, unlist(groups))
+  check_unique_columns(names, others)
+  taken <- intersect(names(groups), names[others])
+  if (length(taken) > 0) {
+    stop_pfi(
+      "argument",
+      "{.field {taken}} must not name both a group and a feature outside the groups."
+    )
+  }
+  c(groups, stats::setNames(as.list(as.integer(others)), names[others]))
 }
 
 # Maps every member of every group through `lookup`, leaving out those that it maps to NA.

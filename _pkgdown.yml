@@ -10,10 +10,14 @@ reference:
     contents:
       - pfi_result
       - plot.pfi_result
+      - compare_importance
+      - importance_difference
       - tidy.pfi_result
       - importance_selection
       - importance_by_permutation
       - as_sobol
+  - title: Choosing what to score
+    contents: [one_hot_groups, with_other_features, derived_columns]
   - title: Dependent features
     contents: [feature_dependence]
   - title: Models, losses and settings

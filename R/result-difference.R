@@ -34,7 +34,7 @@ importance_difference <- function(a, b) {
   between <- function(name) detail(a, name) - detail(b, name)
   estimates <- influence_spreads(between("influence"), infos$a$rows[["cluster"]])
   estimates$importance <- a$importance - b$importance
-  if (!is.null(infos$a$folds)) {
+  if (infos$a$refits) {
     estimates$std_error <- pmax(
       refitted_error(estimates$std_error),
       error_between_folds(between("by_fold"), infos$a$folds)
@@ -114,7 +114,7 @@ check_same_rows <- function(a, b) {
     list(
       group_codes(info$rows[["class"]]),
       info$rows[["outcome"]],
-      if (!is.null(info$folds)) info$losses$constant[match(shared, loss_labels(info$losses))]
+      if (info$refits) info$losses$constant[match(shared, loss_labels(info$losses))]
     )
   }
   if (!agree(outcome)) {

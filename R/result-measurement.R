@@ -63,7 +63,7 @@ row_influence <- function(measurement) {
   importance <- measurement$estimates$importance
   values <- matrix(measurement$estimates$pseudo_values, ncol = length(importance))
   # Pooling widens the pseudo-values for the tests.
-  widening <- if (is.null(measurement$info$folds)) 1 else null_inflation
+  widening <- if (measurement$info$refits) null_inflation else 1
   (values - rep(importance, each = nrow(values))) / widening
 }
 

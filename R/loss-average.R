@@ -20,10 +20,17 @@ has_event <- c(
 # Adds to such a `loss` its `average`, in yardstick's words. For "binary" it also adds the core's
 # `event_code`, and the `event_class` to show.
 bind_average <- function(loss, target, weights) {
+  classes <- target$classes
+  if (identical(loss$estimator, "binary") && length(classes) != 2) {
+    stop_pfi(
+      "loss",
+      "Loss {.val {loss$name}} has the estimator {.val binary}, but the classes are
+       {.val {classes}}."
+    )
+  }
   if (!loss$kernel %in% names(has_event)) {
     return(loss)
   }
-  classes <- target$classes
   average <- loss$estimator %||% default_average(loss$kernel, length(classes), weights)
   if (average == "hand_till") {
     return(replace(loss, "kernel", "auc"))
@@ -31,14 +38,7 @@ bind_average <- function(loss, target, weights) {
   if (average != "binary") {
     return(c(loss, average = average))
   }
-  if (length(classes) != 2) {
-    stop_pfi(
-      "loss",
-      "Loss {.val {loss$name}} has the estimator {.val binary}, but the classes are
-       {.val {classes}}."
-    )
-  }
-  event <- event_class(target, loss$event_level)
+  event <- c(intersect(loss$positive, classes), event_class(target, loss$event_level))[1]
   c(
     loss,
     average = average,

@@ -3,6 +3,9 @@
 # One bound loss for each outcome. `baseline` is the encoded prediction for the untouched data, and
 # `as_matrix` says that a loss written in R gets a column for each of two classes.
 bind_loss <- function(loss, target, baseline, weights, as_matrix = FALSE) {
+  if (!is.null(weights) && !is.null(loss$if_weighted)) {
+    loss <- replace(loss$if_weighted, "name", loss$name)
+  }
   loss <- bind_average(loss, target, weights)
   lapply(seq_along(target$truth), function(outcome) {
     outputs <- loss_outputs(loss, target, outcome, NCOL(baseline))

@@ -7,6 +7,7 @@
 # * `per_row`: whether it is a mean over rows, or derived from one.
 # * `quantile`, `power`, `delta`, `beta`: the kernel's parameter, if it has one.
 # * `estimator`, `event_level`: for a score of each class against the rest; see `bind_average()`.
+# * `positive`: the event, by name. `if_weighted`: the loss that takes its place under weights.
 
 loss_kinds <- local({
   kind <- function(task, wants, also = NULL, is_score = FALSE, per_row = TRUE) {

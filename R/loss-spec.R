@@ -9,6 +9,9 @@ store_losses <- function(loss) {
   if (inherits(loss, "metric_set")) {
     return(attr(loss, "metrics"))
   }
+  if (inherits(loss, "Measure")) {
+    loss <- list(loss)
+  }
   losses <- if (is.function(loss)) list(loss) else as.list(loss)
   if (length(losses) == 0 || !(is.function(loss) || is.character(loss) || is.list(loss))) {
     stop_argument("loss", "a loss name, a function, a yardstick metric, or a list of these", loss)
@@ -17,6 +20,9 @@ store_losses <- function(loss) {
     one <- losses[[index]]
     if (inherits(one, "metric_set")) {
       return(store_losses(one))
+    }
+    if (inherits(one, "Measure")) {
+      return(stats::setNames(list(store_measure(one)), rlang::names2(losses)[index]))
     }
     if (!is.function(one)) {
       check_choice(one, "loss", names(loss_kinds), also = "or a function")
@@ -35,13 +41,16 @@ store_losses <- function(loss) {
 load_losses <- function(stored) {
   losses <- Map(
     function(one, name) {
-      loss <- if (!is.function(one)) {
+      loss <- if (is.list(one) && !is.null(one[["measure"]])) {
+        mlr3_loss(one$measure, one[["positive"]])
+      } else if (!is.function(one)) {
         builtin_loss(one$kernel, one$quantile, one$power)
       } else if (inherits(one, "metric")) {
         yardstick_loss(one)
       } else {
         function_loss(one)
       }
+      loss$positive <- if (is.list(one)) one[["positive"]]
       if (nzchar(name)) replace(loss, "name", name) else loss
     },
     unname(stored),

@@ -27,6 +27,10 @@ free_name <- function(data, name) {
   utils::tail(make.unique(c(names(data), name)), 1)
 }
 
+with_options <- function(model, options) {
+  if (length(options) == 0) model else rlang::inject(model_options(model, !!!options))
+}
+
 case_weights <- function(training) {
   if (!is.null(training$weights)) hardhat::importance_weights(training$weights)
 }

@@ -34,8 +34,7 @@ train_learner <- function(learner, training) {
     training$weights <- NULL
   }
   start_stream(training$seed, purpose = 1)
-  fitted <- kind$train(held$estimator, training)
-  if (length(held$options) == 0) fitted else rlang::inject(model_options(fitted, !!!held$options))
+  with_options(kind$train(held$estimator, training), held$options)
 }
 
 # Trains `learner` without the columns at positions `left_out`. Returns the `estimator`, and which

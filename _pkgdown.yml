@@ -5,7 +5,7 @@ reference:
   - title: Methods
     contents: [PFI, CFI, LOCO, MDA]
   - title: Fitting and scoring
-    contents: [fit.pfi_method, importance, importance_cv]
+    contents: [fit.pfi_method, importance, importance_cv, pfi_resampled]
   - title: Results
     contents:
       - pfi_result

@@ -1,9 +1,17 @@
 # Turns the `cv` argument into a list of folds, each with the `train` and `test` rows.
 
 # `classes` (or NULL) are spread evenly over drawn folds, and `groups` (or NULL) kept whole.
-make_folds <- function(cv, rows, classes, groups, seed) {
-  if (inherits(cv, "rset")) {
-    return(rsample_folds(cv, rows))
+# `task` is the mlr3 task that `X` came from, or NULL.
+make_folds <- function(cv, X, classes, groups, seed, task = NULL) {
+  rows <- nrow(X)
+  if (is_rsample(cv)) {
+    return(rsample_folds(rsample_splits(cv), X))
+  }
+  if (inherits(cv, "Resampling")) {
+    return(mlr3_folds(cv, rows, task, seed))
+  }
+  if (rlang::is_bare_list(cv)) {
+    return(listed_folds(cv, rows, task))
   }
   if (is.numeric(cv) && length(cv) == 1) {
     check_count(cv, "cv", 2, if (is.null(groups)) rows %/% 2 else vctrs::vec_unique_count(groups))
@@ -11,7 +19,11 @@ make_folds <- function(cv, rows, classes, groups, seed) {
     cv <- if (is.null(groups)) draw_folds(cv, rows, classes) else draw_group_folds(cv, groups)
   }
   if (!is.atomic(cv) || length(cv) != rows || anyNA(cv) || length(unique(cv)) < 2) {
-    stop_argument("cv", "a count, an rsample object, or labels of several folds for all rows", cv)
+    stop_argument(
+      "cv",
+      "a count, labels of several folds for all rows, a list of rows, or an rsample or mlr3 object",
+      cv
+    )
   }
   lapply(unname(split(seq_len(rows), cv, drop = TRUE)), function(test) {
     list(train = seq_len(rows)[-test], test = test)
@@ -40,18 +52,4 @@ draw_group_folds <- function(count, groups) {
     filled[fold_of[group]] <- filled[fold_of[group]] + sizes[group]
   }
   fold_of[codes]
-}
-
-rsample_folds <- function(cv, rows) {
-  loadNamespace("rsample")
-  splits <- Filter(function(split) !inherits(split, "apparent_split"), cv$splits)
-  if (length(splits) < 2 || nrow(splits[[1]]$data) != rows) {
-    stop_pfi("argument", "{.arg cv} must hold at least two splits of the {rows} rows of {.arg X}.")
-  }
-  lapply(splits, function(split) {
-    list(
-      train = as.integer(split, data = "analysis"),
-      test = as.integer(split, data = "assessment")
-    )
-  })
 }

@@ -1,13 +1,22 @@
 # Checks a model and data against each other, and readies them for any engine.
 
 # The rows that are scored: their `positions` among the `given` rows of `X`, with their `weights`,
-# `strata` and `clusters`.
-new_sample <- function(positions, given, weights = NULL, strata = NULL, clusters = NULL) {
+# `strata` and `clusters`. The rest were `dropped`, or are `undrawn` because of `max_samples`.
+new_sample <- function(
+  positions,
+  given,
+  weights = NULL,
+  strata = NULL,
+  clusters = NULL,
+  undrawn = NULL
+) {
+  dropped <- given - length(positions) - length(undrawn)
   list(
     positions = positions,
     size = length(positions),
-    dropped = given - length(positions),
-    left_out = if (length(positions) < given) seq_len(given)[-positions],
+    dropped = dropped,
+    n_undrawn = length(undrawn),
+    left_out = if (dropped > 0) seq_len(given)[-c(positions, undrawn)],
     weights = check_weights(weights[positions]),
     strata = check_strata(slice_optional(strata, positions)),
     clusters = check_clusters(slice_optional(clusters, positions))
@@ -49,14 +58,16 @@ new_problem <- function(object, request, swaps = FALSE) {
   predict <- function(predictor, view) {
     if (swaps && object$engine != "predict") predict_with_pairs(predictor, view, groups$members)
   }
-  predicted <- predict_usable(predictors, aligned$view, usable, predict)
+  undrawn <- undrawn_rows(which(usable), request$max_samples, request$seed, aligned$strata)
+  predicted <- predict_usable(predictors, aligned$view, replace(usable, undrawn, FALSE), predict)
   rows <- predicted$rows
   sample <- new_sample(
     rows,
     nrow(request$X),
     aligned$weights,
     aligned$strata,
-    if (!request$is_fold) aligned$clusters
+    if (!request$is_fold) aligned$clusters,
+    undrawn
   )
   inform_left_out(sample, aligned)
 
@@ -77,6 +88,11 @@ new_problem <- function(object, request, swaps = FALSE) {
   check_time_units(model, scorings[[1]], request$X, predicted$view)
   verify_outcome(model, scorings[[1]], request, predicted)
   warn_if_bad(scorings, sample$weights)
+  on_training <- !request$is_fold &&
+    is_on_training(object, model, request, predicted$view, vctrs::vec_slice(aligned$y, rows))
+  if (!on_training && length(undrawn) > 0) {
+    on_training <- is_drawn_from_training(object, model, request, aligned, usable)
+  }
   list(
     model = model,
     view = predicted$view,
@@ -85,8 +101,7 @@ new_problem <- function(object, request, swaps = FALSE) {
     members = groups$members,
     reserved = aligned$reserved,
     scorings = scorings,
-    on_training = !request$is_fold &&
-      is_on_training(object, model, request, predicted$view, vctrs::vec_slice(aligned$y, rows)),
+    on_training = on_training,
     assumptions = c(assumed$assumptions, scorings[[1]]$target$assumption)
   )
 }
@@ -104,6 +119,22 @@ is_on_training <- function(object, model, request, view, y) {
     model$adapter$trained_on(model$estimator, model_table(view, model$adapter$inputs$container), y)
   }
   if (rlang::is_bool(own)) own else by_fit()
+}
+
+# Some models know their rows only as a whole, which may be the `usable` ones or the complete ones.
+is_drawn_from_training <- function(object, model, request, aligned, usable) {
+  view <- aligned$view
+  is_training <- function(rows) {
+    is_on_training(
+      object,
+      model,
+      request,
+      slice_view(view, rows),
+      vctrs::vec_slice(aligned$y, rows)
+    )
+  }
+  wholes <- unique(list(which(usable), which(usable & complete_rows(view$data, view$inputs))))
+  !is.null(Find(is_training, Filter(length, wholes)))
 }
 
 # `y`, unless it names columns of `X`.

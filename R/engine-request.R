@@ -8,11 +8,13 @@ new_request <- function(
   strata = NULL,
   clusters = NULL,
   offset = NULL,
+  max_samples = NULL,
   permutations = NULL,
   keep_rows = FALSE,
   is_fold = FALSE
 ) {
   check_flag(keep_rows, "keep_rows")
+  check_max_samples(max_samples)
   as.list(environment())
 }
 

@@ -2,6 +2,13 @@
 pfi_adapter.Learner <- function(estimator, ...) {
   use_library("mlr3")
   task <- estimator$state$train_task
+  if (is.null(task)) {
+    stop_pfi(
+      "model",
+      "This mlr3 learner has no task: it is untrained, or comes from {.fn resample}.",
+      i = "Give it, or the whole result of {.fn resample}, to {.fn pfi_importance}."
+    )
+  }
   type <- estimator$task_type
   classes <- if (type == "classif") mlr3_classes(task)
   # Columns with the role of an offset have to be there, even if the learner ignores them.

@@ -5,8 +5,13 @@
 
 # Checks and stores a method's arguments. `...` holds the named settings.
 new_method <- function(name, estimator, loss, method, ...) {
-  if (missing(estimator)) {
-    stop_pfi("argument", "{.arg estimator} is missing: give a fitted model or a learner.")
+  check_has_estimator(estimator)
+  if (is_resampled(estimator) && !is.function(method)) {
+    stop_pfi(
+      "resampled",
+      "{.arg estimator} is a result of resampling, which has its own data and folds.",
+      i = "Give it alone to a one-call function, as in {.code pfi_importance(result)}."
+    )
   }
   if (!is.null(method) && !is.function(method)) {
     check_choice(method, "method", method_names, also = "or a function")
@@ -25,6 +30,12 @@ new_method <- function(name, estimator, loss, method, ...) {
     ),
     class = c(paste0("pfi_", tolower(name)), "pfi_method")
   )
+}
+
+check_has_estimator <- function(estimator) {
+  if (missing(estimator)) {
+    stop_pfi("argument", "{.arg estimator} is missing: give a fitted model or a learner.")
+  }
 }
 
 check_settings <- function(settings, name = NULL) {

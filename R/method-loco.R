@@ -108,7 +108,7 @@ measure_loco <- function(object, request) {
   names <- names(object$refits)
   all <- all_losses(problem$scorings)
   plan <- new_plan(problem$sample, request, 0, object$statistical_test, all$losses, length(names))
-  X <- if (problem$sample$dropped > 0) take_rows(request$X, problem$sample$positions) else request$X
+  X <- take_rows(request$X, problem$sample$positions)
   recorded <- match_columns(names(object$recorded), X, problem$reserved)
   parts <- Map(
     function(scoring, slots) {

@@ -55,7 +55,8 @@ problem_measurement <- function(object, problem, plan, groups, inputs, parts, ..
   all <- all_losses(problem$scorings)
   parameters <- problem$model$adapter$parameters
   # A fit with few free parameters leaves residuals that are nearly those of new rows.
-  is_rigid <- isTRUE(problem$sample$size >= 5 * parameters)
+  rows <- problem$sample$size + problem$sample$n_undrawn
+  is_rigid <- isTRUE(rows >= 5 * parameters)
   sample_measurement(
     names(groups),
     parts,
@@ -75,7 +76,7 @@ problem_measurement <- function(object, problem, plan, groups, inputs, parts, ..
     method = object$name,
     assumptions = problem$assumptions,
     on_training = problem$on_training,
-    fitted_share = if (problem$on_training && is_rigid) parameters / problem$sample$size,
+    fitted_share = if (problem$on_training && is_rigid) parameters / rows,
     no_test = if (problem$on_training) "training",
     no_interval = if (problem$on_training && !is_rigid) "training" else "whole_sample",
     ...

@@ -12,8 +12,11 @@
 #' @param estimator A fitted model (see [pfi_adapter()] for the list), which is
 #'   never refitted. Or a learner for [fit()] to train: `function(X, y)` returning
 #'   a fitted model, or an untrained parsnip spec, workflow or mlr3 learner.
+#'   The one-call functions also take a [result of resampling][pfi_resampled], with no
+#'   `X`. And they take a list of any of these, unless `method` is a function, and then
+#'   return a list of results from one seed, for [compare_importance()].
 #' @param loss A name, one of the [losses], `function(y, prediction)`, a
-#'   yardstick metric, or a list of these. The default is `"mse"` for a numeric
+#'   yardstick metric, an mlr3 measure, or a list of these. The default is `"mse"` for a numeric
 #'   outcome, the pinball loss for a model of quantiles, `"log_loss"` for classes,
 #'   `"error_rate"` if the model has no probabilities, and `"c_index"` for a `Surv`
 #'   outcome.

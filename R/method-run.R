@@ -4,11 +4,7 @@
 # `reserved`, are not features.
 fit_method <- function(object, X, y, arguments = list(), reserved = integer()) {
   trains <- !is.null(object$learner)
-  declared <- if (trains) {
-    learner_outcome(object$learner, X)
-  } else {
-    bind_model(object$estimator, object$method)$adapter$outcome
-  }
+  declared <- declared_outcome(object, X)
   outcome <- if (trains || !is.null(y)) {
     resolve_outcome(y, X, declared)
   } else {
@@ -52,6 +48,15 @@ fit_method <- function(object, X, y, arguments = list(), reserved = integer()) {
     object[names(parts)] <- parts
   }
   object
+}
+
+# What the learner or the fitted model says of its outcome.
+declared_outcome <- function(object, X) {
+  if (is.null(object$learner)) {
+    bind_model(object$estimator, object$method)$adapter$outcome
+  } else {
+    learner_outcome(object$learner, X)
+  }
 }
 
 # A position stands for the column that is there now, wherever later data have it.
@@ -99,10 +104,6 @@ measure_method <- function(object, X, y, arguments) {
 
 scoring_argument_names <- function() {
   setdiff(names(formals(new_request)), c("X", "seed", "y", "is_fold"))
-}
-
-fit_for_scoring <- function(object, X, y, arguments) {
-  fit_method(object, X, y, arguments[intersect(row_argument_names, names(arguments))])
 }
 
 # A probe for the daemons that will train the learner of `object`: the same work on a few rows.

@@ -1,7 +1,7 @@
 # Pools the out-of-fold rows of several measurements.
 
 # `given` holds the `weights`, `strata` and `clusters` of all rows of `X`.
-pool_folds <- function(measurements, folds, X, given, seed) {
+pool_folds <- function(measurements, folds, X, given, seed, n_undrawn) {
   infos <- lapply(measurements, `[[`, "info")
   first <- infos[[1]]
   features <- unique(unlist(lapply(measurements, `[[`, "features")))
@@ -31,6 +31,7 @@ pool_folds <- function(measurements, folds, X, given, seed) {
     assumptions = gathered("assumptions"),
     seed = seed,
     engine = engines_among(gathered("engine")),
+    n_undrawn = n_undrawn,
     n_given = nrow(X),
     n_strata = max(gathered("n_strata")),
     n_clusters = if (!is.null(given$clusters)) max(clusters),
@@ -54,6 +55,25 @@ pool_folds <- function(measurements, folds, X, given, seed) {
     pool_evidence(evidence, features, X, rows, group_codes(slice_optional(given$strata, rows)))
   }
   new_measurement(features, estimates, info, sample, evidence)
+}
+
+# The `measurement` of a lone `fold`, in terms of the rows of `X`. One fit shows nothing of how fits
+# vary, so its errors stay those of that model.
+split_measurement <- function(measurement, fold, X, given) {
+  info <- measurement$info
+  rows <- info[["rows"]]
+  if (!is.null(rows)) {
+    rows$row <- fold$test[rows$row]
+  }
+  changes <- list(
+    n_given = nrow(X),
+    left_out = fold$test[info$left_out],
+    no_test = info$no_test %||% if (splits_clusters(list(fold), given$clusters)) "split_clusters",
+    by_fold = matrix(measurement$estimates$importance, 1),
+    rows = rows,
+    folds = list(fold)
+  )
+  replace(measurement, "info", list(replace(info, names(changes), changes)))
 }
 
 # Each fold's `shares` of the weight, each row's `fold` and `weights`, and `stack(name)`: the folds'

@@ -1,6 +1,7 @@
 # What a result knows of its run:
 # * `method`: its name. `losses`: from `loss_table()`.
 # * `n_rows`, `n_dropped`, `n_given`, `n_strata`, `n_clusters`, `n_permutations`, `seed`, `df`.
+# * `n_undrawn`: how many rows `max_samples` passed over.
 # * `engine`: those that ran. `engine_reason`: why any group did not go native.
 # * `scale`: a name in `scale_labels`. `no_interval`: a name in `no_interval_reasons`.
 # * `refits`: whether it is over several fits. `on_training`: whether on the model's training rows.
@@ -18,7 +19,8 @@ new_info <- function(
   n_dropped,
   seed,
   engine,
-  n_given = n_rows + n_dropped,
+  n_undrawn = 0L,
+  n_given = n_rows + n_dropped + n_undrawn,
   n_strata = 1L,
   n_clusters = NULL,
   n_permutations = NULL,

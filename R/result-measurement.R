@@ -13,6 +13,7 @@ sample_measurement <- function(features, parts, losses, sample, plan, classes, e
     losses = loss_table(losses, estimates$clipped_share),
     n_rows = sample$size,
     n_dropped = sample$dropped,
+    n_undrawn = sample$n_undrawn,
     n_strata = max(1L, sample$strata),
     n_clusters = if (!is.null(sample$clusters)) max(sample$clusters),
     left_out = sample$left_out,

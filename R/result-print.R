@@ -56,11 +56,16 @@ wrap_lines <- function(lines) {
 run_lines <- function(info) {
   count <- info$n_permutations
   facts <- c(
-    paste(big_number(info$n_rows), "rows"),
+    if (isTRUE(info$n_undrawn > 0)) {
+      total <- big_number(info$n_rows + info$n_undrawn)
+      paste(big_number(info$n_rows), "of", total, "rows (drawn for max_samples)")
+    } else {
+      paste(big_number(info$n_rows), "rows")
+    },
     if (info$n_dropped > 0) paste(big_number(info$n_dropped), "left out"),
     if (info$n_strata > 1) paste(big_number(info$n_strata), "strata"),
     if (!is.null(info$n_clusters)) paste(big_number(info$n_clusters), "clusters"),
-    if (!is.null(info$folds)) paste(length(info$folds), "folds"),
+    if (length(info$folds) > 1) paste(length(info$folds), "folds"),
     if (isTRUE(is.infinite(count))) "all pairs (exact)",
     if (isTRUE(is.finite(count))) {
       paste(big_number(count), if (count == 1) "permutation" else "permutations")
@@ -71,6 +76,9 @@ run_lines <- function(info) {
     paste0(toString(facts), "; engine: ", engine_label(info), reason),
     paste("Scale:", scale_labels[[info$scale]]),
     sprintf("Assumed: %s", info$assumptions),
+    if (length(info$folds) == 1) {
+      "One split: this is about the one model fitted on it, and not about how a refit would differ."
+    },
     if (isTRUE(info$on_training)) {
       paste(
         "These are the model's training rows, so this is what it uses, not what helps it predict.",

@@ -12,11 +12,30 @@
 #'
 #' Folds run on mirai's daemons if there are any; see [pfi-package].
 #'
+#' `max_samples` limits the rows that are scored, over all folds together. The
+#' models are still trained on all of their rows.
+#'
+#' @section Lists of rows:
+#' | `cv` | Means |
+#' |---|---|
+#' | `list(test = folds)` | Each fold's test rows. The rest are trained on. |
+#' | `list(train = folds)` | Each fold's training rows, as caret's `index`. The rest are tested. |
+#' | `list(train = , test = )` | Both: lists, or two vectors for one split. |
+#' | What `cv_folds()` returns | The same, fold by fold. |
+#' | A bare list that holds each row once | Test rows, as from `caret::createFolds(y)`. |
+#'
+#' Any other bare list could be either, and is refused.
+#'
+#' @section One split:
+#' One fit cannot show how fits vary. So the result is that of [importance()] on the
+#' split's test rows, and its intervals are about that one model. It prints this.
+#'
 #' @inheritParams importance
 #' @param object A [PFI()], [CFI()] or [LOCO()] on a learner.
 #' @param cv A count of folds, which are drawn from the method's seed and
 #'   stratified for classes. Or a fold label for each row, as a vector or a column
-#'   name. Or an rsample object made from `X`.
+#'   name. Or an rsample object made from `X`, such as a single split or a validation
+#'   set. Or an mlr3 resampling. Or a list of row numbers; see below.
 #' @param cv_groups A vector or column name. Drawn folds keep each group's rows
 #'   together. The groups are also the `clusters`, unless those are given.
 #' @param result A result of `importance_cv()`.
@@ -37,12 +56,15 @@ importance_cv <- function(
   strata = NULL,
   clusters = NULL,
   offset = NULL,
-  keep_rows = FALSE
+  max_samples = NULL,
+  keep_rows = FALSE,
+  data = NULL
 ) {
   check_no_dots(...)
   object <- open_method(object)
-  check_data(X)
-  cross_validate(object, X, y, cv, cv_groups, mget(row_argument_names), keep_rows)
+  X <- either_data(X, data)
+  inputs <- open_inputs(object, X, y, mget(c(row_argument_names, "max_samples", "keep_rows")))
+  cross_validate(inputs, cv, cv_groups)
 }
 
 #' @rdname importance_cv

@@ -11,7 +11,7 @@ generics::fit
 #' `lm` and `glm`. The same holds whenever [importance()] is given the rows of `fit()`.
 #'
 #' @inheritParams importance
-#' @param X The training data: a data frame, a matrix or a `dgCMatrix`.
+#' @param X The training data: a data frame, a matrix, a `dgCMatrix` or an mlr3 task.
 #' @param ... For `fit()`, nothing. For `fit_importance()`, named arguments of [importance()].
 #' @param weights The training rows' case weights, as a numeric vector or a column name.
 #'   They go to a learner that takes them, such as `function(X, y, weights)`.
@@ -24,21 +24,22 @@ generics::fit
 #' test <- mtcars[23:32, ]
 #' PFI(learner) |> fit(train, "mpg") |> importance(test, "mpg")
 #' @export
-fit.pfi_method <- function(object, X, y = NULL, ..., weights = NULL, offset = NULL) {
+fit.pfi_method <- function(object, X, y = NULL, ..., weights = NULL, offset = NULL, data = NULL) {
   check_no_dots(...)
   object <- open_method(object)
-  check_data(X)
-  fit_method(object, X, y, list(weights = weights, offset = offset))
+  X <- either_data(X, data)
+  fit_inputs(open_inputs(object, X, y, list(weights = weights, offset = offset)))
 }
 
 #' @rdname fit.pfi_method
 #' @export
-fit_importance <- function(object, X, y = NULL, ...) {
+fit_importance <- function(object, X, y = NULL, ..., data = NULL) {
   check_names(
     ...names() %||% character(...length()),
     c("object", "X", "y", scoring_argument_names())
   )
   object <- open_method(object)
-  check_data(X)
-  score_method(fit_for_scoring(object, X, y, list(...)), X, y, list(...))
+  X <- either_data(X, data)
+  inputs <- open_inputs(object, X, y, list(...))
+  score_inputs(inputs, fit_inputs(inputs))
 }

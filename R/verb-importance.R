@@ -6,15 +6,15 @@
 #' p-values, and intervals only for `lm` and `glm` with five rows to a coefficient.
 #'
 #' Rows with no outcome or no prediction are left out, with a message. No other
-#' rows are: nothing is subsampled.
+#' rows are, unless you give `max_samples`.
 #'
 #' ranger and randomForest have an `importance()` of their own. Each of the three
 #' works on pfi's objects, and this one works on their forests, so the order of
 #' `library()` calls does not matter.
 #'
 #' @param object A method object, such as one from [PFI()].
-#' @param X A data frame, a matrix or a `dgCMatrix`. Columns are matched to the
-#'   model by name, and extra ones are ignored.
+#' @param X A data frame, a matrix, a `dgCMatrix` or an [mlr3 task][pfi_resampled].
+#'   Columns are matched to the model by name, and extra ones are ignored.
 #' @param y The outcome: a vector (numbers or classes), a matrix or data frame of
 #'   several numeric outcomes, a `Surv` object, or column names. By default the
 #'   left side of the model's formula is evaluated in `X`.
@@ -28,10 +28,14 @@
 #' @param offset For a model that takes an offset outside its formula, such as
 #'   xgboost's `base_margin`: a numeric vector or a column name, on the link scale.
 #'   It stays with its row. With several classes, it has a column for each.
+#' @param max_samples The most rows to score: a count, or a share up to 1. They are
+#'   drawn from the method's seed, each with the same chance, and are also the donors.
+#'   Each of the `strata` gives its share, or is drawn whole if they are many and small.
 #' @param permutations An integer matrix with a permutation of the rows in each
 #'   column, counted from 1, to use in place of random ones.
 #' @param keep_rows `TRUE` to keep each row's loss increase, for
 #'   [importance_by_row()] and [importance_by_group()].
+#' @param data Another name for `X`, for use in `lapply()`, which keeps an `X` for itself.
 #' @return A [pfi_result].
 #' @examples
 #' model <- glm(am ~ wt + hp, binomial, mtcars)
@@ -66,11 +70,13 @@ importance.pfi_method <- function(
   strata = NULL,
   clusters = NULL,
   offset = NULL,
+  max_samples = NULL,
   permutations = NULL,
-  keep_rows = FALSE
+  keep_rows = FALSE,
+  data = NULL
 ) {
   check_no_dots(...)
   object <- open_method(object)
-  check_data(X)
-  score_method(object, X, y, mget(scoring_argument_names()))
+  X <- either_data(X, data)
+  score_inputs(open_inputs(object, X, y, mget(scoring_argument_names(), environment())))
 }

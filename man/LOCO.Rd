@@ -23,7 +23,7 @@ loco_importance(estimator, X, y = NULL, ...)
 untrained parsnip spec, workflow or mlr3 learner.}
 
 \item{loss}{A name, one of the \link{losses}, \verb{function(y, prediction)}, a
-yardstick metric, or a list of these. The default is \code{"mse"} for a numeric
+yardstick metric, an mlr3 measure, or a list of these. The default is \code{"mse"} for a numeric
 outcome, the pinball loss for a model of quantiles, \code{"log_loss"} for classes,
 \code{"error_rate"} if the model has no probabilities, and \code{"c_index"} for a \code{Surv}
 outcome.}
@@ -52,8 +52,8 @@ Results do not depend on it.}
 \code{NULL}, or a function that takes one value per row or cluster, whose mean is
 the importance, and returns a p-value or an \code{htest}.}
 
-\item{X}{A data frame, a matrix or a \code{dgCMatrix}. Columns are matched to the
-model by name, and extra ones are ignored.}
+\item{X}{A data frame, a matrix, a \code{dgCMatrix} or an \link[=pfi_resampled]{mlr3 task}.
+Columns are matched to the model by name, and extra ones are ignored.}
 
 \item{y}{The outcome: a vector (numbers or classes), a matrix or data frame of
 several numeric outcomes, a \code{Surv} object, or column names. By default the

@@ -23,10 +23,13 @@ pfi_importance(estimator, X, y = NULL, ...)
 \arguments{
 \item{estimator}{A fitted model (see \code{\link[=pfi_adapter]{pfi_adapter()}} for the list), which is
 never refitted. Or a learner for \code{\link[=fit]{fit()}} to train: \verb{function(X, y)} returning
-a fitted model, or an untrained parsnip spec, workflow or mlr3 learner.}
+a fitted model, or an untrained parsnip spec, workflow or mlr3 learner.
+The one-call functions also take a \link[=pfi_resampled]{result of resampling}, with no
+\code{X}. And they take a list of any of these, unless \code{method} is a function, and then
+return a list of results from one seed, for \code{\link[=compare_importance]{compare_importance()}}.}
 
 \item{loss}{A name, one of the \link{losses}, \verb{function(y, prediction)}, a
-yardstick metric, or a list of these. The default is \code{"mse"} for a numeric
+yardstick metric, an mlr3 measure, or a list of these. The default is \code{"mse"} for a numeric
 outcome, the pinball loss for a model of quantiles, \code{"log_loss"} for classes,
 \code{"error_rate"} if the model has no probabilities, and \code{"c_index"} for a \code{Surv}
 outcome.}
@@ -63,8 +66,8 @@ takes one value per row, whose mean is the importance, and returns a p-value or 
 \code{htest}. For \code{PFI} a test only asks whether this model leans on the feature.
 To ask whether the feature matters given the others, use \code{\link[=CFI]{CFI()}}.}
 
-\item{X}{A data frame, a matrix or a \code{dgCMatrix}. Columns are matched to the
-model by name, and extra ones are ignored.}
+\item{X}{A data frame, a matrix, a \code{dgCMatrix} or an \link[=pfi_resampled]{mlr3 task}.
+Columns are matched to the model by name, and extra ones are ignored.}
 
 \item{y}{The outcome: a vector (numbers or classes), a matrix or data frame of
 several numeric outcomes, a \code{Surv} object, or column names. By default the

@@ -5,14 +5,14 @@
 \alias{fit_importance}
 \title{Train a method}
 \usage{
-\method{fit}{pfi_method}(object, X, y = NULL, ..., weights = NULL, offset = NULL)
+\method{fit}{pfi_method}(object, X, y = NULL, ..., weights = NULL, offset = NULL, data = NULL)
 
-fit_importance(object, X, y = NULL, ...)
+fit_importance(object, X, y = NULL, ..., data = NULL)
 }
 \arguments{
 \item{object}{A method object, such as one from \code{\link[=PFI]{PFI()}}.}
 
-\item{X}{The training data: a data frame, a matrix or a \code{dgCMatrix}.}
+\item{X}{The training data: a data frame, a matrix, a \code{dgCMatrix} or an mlr3 task.}
 
 \item{y}{The outcome: a vector (numbers or classes), a matrix or data frame of
 several numeric outcomes, a \code{Surv} object, or column names. By default the
@@ -25,6 +25,8 @@ They go to a learner that takes them, such as \verb{function(X, y, weights)}.}
 
 \item{offset}{The training rows' offset, for a learner \verb{function(X, y, offset)} or
 an mlr3 learner: a numeric vector or a column name.}
+
+\item{data}{Another name for \code{X}, for use in \code{lapply()}, which keeps an \code{X} for itself.}
 }
 \value{
 \code{fit()} returns a new method object, and \code{fit_importance()} a \link{pfi_result}.

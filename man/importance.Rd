@@ -16,8 +16,10 @@ importance(object, ...)
   strata = NULL,
   clusters = NULL,
   offset = NULL,
+  max_samples = NULL,
   permutations = NULL,
-  keep_rows = FALSE
+  keep_rows = FALSE,
+  data = NULL
 )
 }
 \arguments{
@@ -25,8 +27,8 @@ importance(object, ...)
 
 \item{...}{Nothing: later arguments go by name.}
 
-\item{X}{A data frame, a matrix or a \code{dgCMatrix}. Columns are matched to the
-model by name, and extra ones are ignored.}
+\item{X}{A data frame, a matrix, a \code{dgCMatrix} or an \link[=pfi_resampled]{mlr3 task}.
+Columns are matched to the model by name, and extra ones are ignored.}
 
 \item{y}{The outcome: a vector (numbers or classes), a matrix or data frame of
 several numeric outcomes, a \code{Surv} object, or column names. By default the
@@ -45,11 +47,17 @@ patient, a site, a block of time. It changes errors and tests, not importances.}
 xgboost's \code{base_margin}: a numeric vector or a column name, on the link scale.
 It stays with its row. With several classes, it has a column for each.}
 
+\item{max_samples}{The most rows to score: a count, or a share up to 1. They are
+drawn from the method's seed, each with the same chance, and are also the donors.
+Each of the \code{strata} gives its share, or is drawn whole if they are many and small.}
+
 \item{permutations}{An integer matrix with a permutation of the rows in each
 column, counted from 1, to use in place of random ones.}
 
 \item{keep_rows}{\code{TRUE} to keep each row's loss increase, for
 \code{\link[=importance_by_row]{importance_by_row()}} and \code{\link[=importance_by_group]{importance_by_group()}}.}
+
+\item{data}{Another name for \code{X}, for use in \code{lapply()}, which keeps an \code{X} for itself.}
 }
 \value{
 A \link{pfi_result}.
@@ -62,7 +70,7 @@ p-values, and intervals only for \code{lm} and \code{glm} with five rows to a co
 }
 \details{
 Rows with no outcome or no prediction are left out, with a message. No other
-rows are: nothing is subsampled.
+rows are, unless you give \code{max_samples}.
 
 ranger and randomForest have an \code{importance()} of their own. Each of the three
 works on pfi's objects, and this one works on their forests, so the order of

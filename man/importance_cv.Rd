@@ -16,7 +16,9 @@ importance_cv(
   strata = NULL,
   clusters = NULL,
   offset = NULL,
-  keep_rows = FALSE
+  max_samples = NULL,
+  keep_rows = FALSE,
+  data = NULL
 )
 
 cv_folds(result)
@@ -24,8 +26,8 @@ cv_folds(result)
 \arguments{
 \item{object}{A \code{\link[=PFI]{PFI()}}, \code{\link[=CFI]{CFI()}} or \code{\link[=LOCO]{LOCO()}} on a learner.}
 
-\item{X}{A data frame, a matrix or a \code{dgCMatrix}. Columns are matched to the
-model by name, and extra ones are ignored.}
+\item{X}{A data frame, a matrix, a \code{dgCMatrix} or an \link[=pfi_resampled]{mlr3 task}.
+Columns are matched to the model by name, and extra ones are ignored.}
 
 \item{y}{The outcome: a vector (numbers or classes), a matrix or data frame of
 several numeric outcomes, a \code{Surv} object, or column names. By default the
@@ -33,7 +35,8 @@ left side of the model's formula is evaluated in \code{X}.}
 
 \item{cv}{A count of folds, which are drawn from the method's seed and
 stratified for classes. Or a fold label for each row, as a vector or a column
-name. Or an rsample object made from \code{X}.}
+name. Or an rsample object made from \code{X}, such as a single split or a validation
+set. Or an mlr3 resampling. Or a list of row numbers; see below.}
 
 \item{...}{Nothing: later arguments go by name.}
 
@@ -53,8 +56,14 @@ patient, a site, a block of time. It changes errors and tests, not importances.}
 xgboost's \code{base_margin}: a numeric vector or a column name, on the link scale.
 It stays with its row. With several classes, it has a column for each.}
 
+\item{max_samples}{The most rows to score: a count, or a share up to 1. They are
+drawn from the method's seed, each with the same chance, and are also the donors.
+Each of the \code{strata} gives its share, or is drawn whole if they are many and small.}
+
 \item{keep_rows}{\code{TRUE} to keep each row's loss increase, for
 \code{\link[=importance_by_row]{importance_by_row()}} and \code{\link[=importance_by_group]{importance_by_group()}}.}
+
+\item{data}{Another name for \code{X}, for use in \code{lapply()}, which keeps an \code{X} for itself.}
 
 \item{result}{A result of \code{importance_cv()}.}
 }
@@ -75,7 +84,30 @@ scaled for the share of draws in which a row is its own donor.
 \code{weights} also go to a learner that takes them.
 
 Folds run on mirai's daemons if there are any; see \link{pfi-package}.
+
+\code{max_samples} limits the rows that are scored, over all folds together. The
+models are still trained on all of their rows.
 }
+\section{Lists of rows}{
+\tabular{ll}{
+   \code{cv} \tab Means \cr
+   \code{list(test = folds)} \tab Each fold's test rows. The rest are trained on. \cr
+   \code{list(train = folds)} \tab Each fold's training rows, as caret's \code{index}. The rest are tested. \cr
+   \code{list(train = , test = )} \tab Both: lists, or two vectors for one split. \cr
+   What \code{cv_folds()} returns \tab The same, fold by fold. \cr
+   A bare list that holds each row once \tab Test rows, as from \code{caret::createFolds(y)}. \cr
+}
+
+
+Any other bare list could be either, and is refused.
+}
+
+\section{One split}{
+
+One fit cannot show how fits vary. So the result is that of \code{\link[=importance]{importance()}} on the
+split's test rows, and its intervals are about that one model. It prints this.
+}
+
 \examples{
 learner <- function(X, y) lm(y ~ ., data.frame(X, y))
 importance_cv(PFI(learner, random_state = 1), swiss, "Fertility", cv = 4)

@@ -65,12 +65,16 @@ as_ratios <- function(points) {
 
 # The total is uncertain too, and errs with each of its parts, so the intervals do not carry over.
 as_shares <- function(points) {
-  run <- vctrs::vec_group_id(quick_frame(method = points$method, loss = loss_labels(points)))
+  run <- vctrs::vec_group_id(run_labels(points))
   totals <- rowsum(pmax(0, points$importance), run, na.rm = TRUE)[run]
   points$importance <- points$importance / totals
   points[c("conf_low", "conf_high")] <- NA_real_
   points$scale <- "share of the total importance"
   keep_losses(points, totals > 0, "a positive importance", "A plot of shares")
+}
+
+run_labels <- function(points) {
+  paste0(points$method, ": ", loss_labels(points))
 }
 
 has_several_times <- function(points) {
@@ -85,8 +89,11 @@ keep_losses <- function(points, kept, quality, plot, hint = NULL) {
     stop_pfi("argument", "{plot} needs a result with {quality}.", i = hint)
   }
   if (!all(kept)) {
-    lost <- unique(paste0(points$method, ": ", loss_labels(points))[!kept])
-    inform_pfi("plot", "{plot} leaves out {.val {lost}}, for want of {quality}.", i = hint)
+    inform_pfi(
+      "plot",
+      "{plot} leaves out {.val {unique(run_labels(points)[!kept])}}, for want of {quality}.",
+      i = hint
+    )
   }
   points[kept, ]
 }

@@ -59,7 +59,7 @@ plot.pfi_result <- function(x, top_n = NULL, ..., type = "importance", over_time
     }
     graphics::axis(1)
     graphics::box(col = "grey60")
-    graphics::mtext(layout$titles[position], 3, 0.3, cex = 0.85)
+    graphics::mtext(layout$titles[position], 3, 0.3, cex = 0.95 * graphics::par("cex"))
   }
   draw_titles(figure, style)
   draw_legend(entries, layout$legend_columns, style)
@@ -82,32 +82,38 @@ default_style <- function(count) {
   )
 }
 
-# Divides the device. Returns the number of panels `across`, their `titles`, the `label_size` and the
-# `legend_columns` for the legend's `entries`.
+# Divides the device. Returns the number of panels `across`, their `titles`, the `label_size` and
+# the `legend_columns` for the legend's `entries`.
 lay_out <- function(figure, entries, style) {
   points <- figure$points
   across <- panels_across(figure)
   down <- ceiling(nlevels(points$panel) / across)
   graphics::par(mfrow = c(down, across))
-  graphics::par(cex = 0.9, mgp = c(2, 0.6, 0))
   size <- graphics::par("din")
-  line <- 0.9 * graphics::par("cin")[2]
+  # Text shrinks where panels are many, so that their margins leave room to draw.
+  needed <- down * (line_count(levels(points$panel)) + 8) + 3
+  text_size <- min(0.9, size[2] / needed / graphics::par("cin")[2])
+  graphics::par(cex = text_size, mgp = c(2, 0.6, 0))
+  line <- text_size * graphics::par("cin")[2]
   inches <- function(text) max(0, graphics::strwidth(text, "inches"))
   columns <- max(1, min(length(entries), size[1] %/% (inches(entries) + 0.5)))
   below <- line * (1.5 + if (length(entries) > 0) ceiling(length(entries) / columns) + 0.3 else 0)
   above <- if (is.null(style$main)) 0 else 1.5 * line
   # Labels shrink to fit their lines, and take at most half of the width.
   widest <- if (figure$over_time) 0 else inches(levels(points$label))
-  room <- max(2, (size[2] - below - above) / down / line - 4)
+  room <- max(2, (size[2] - below - above) / down / line - line_count(levels(points$panel)) - 2.4)
   label_size <- min(1, 1.2 * room / nlevels(points$label), 0.45 * size[1] / widest)
   left <- 0.15 + widest * label_size + if (figure$over_time || !is.null(style$ylab)) line else 0
   titles <- wrap_titles(levels(points$panel), (size[1] - left) / across / inches("a"))
-  title_lines <- max(lengths(strsplit(titles, "\n", fixed = TRUE)))
   graphics::par(
     omi = c(below, left, above, 0),
-    mar = c(1.8, if (figure$over_time) 1.8 else 0.5, title_lines + 0.6, 0.8)
+    mar = c(1.8, if (figure$over_time) 1.8 else 0.5, line_count(titles) + 0.6, 0.8)
   )
   list(across = across, titles = titles, label_size = label_size, legend_columns = columns)
+}
+
+line_count <- function(titles) {
+  max(lengths(strsplit(titles, "\n", fixed = TRUE)))
 }
 
 value_range <- function(points, reference) {
@@ -188,8 +194,8 @@ draw_titles <- function(figure, style) {
   across <- style$xlab %||% if (figure$over_time) "time" else scale_title(figure)
   up <- style$ylab %||% if (figure$over_time) scale_title(figure) else ""
   graphics::mtext(style$main %||% "", 3, 0.3, outer = TRUE, font = 2)
-  graphics::mtext(across, 1, 0.1, outer = TRUE, cex = 0.9)
-  graphics::mtext(up, 2, graphics::par("oma")[2] - 1.3, outer = TRUE, cex = 0.9)
+  graphics::mtext(across, 1, 0.1, outer = TRUE, cex = graphics::par("cex"))
+  graphics::mtext(up, 2, graphics::par("oma")[2] - 1.3, outer = TRUE, cex = graphics::par("cex"))
 }
 
 # Below all panels.

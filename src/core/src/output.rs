@@ -16,6 +16,8 @@ pub enum Link {
     Exp,
     /// Survival from a cumulative hazard.
     ExpOfMinus,
+    /// Survival from the log of a cumulative hazard.
+    ExpOfMinusExp,
     /// Of the score times this factor.
     Logistic(f64),
     SingleLogistic,
@@ -49,6 +51,7 @@ impl Link {
             Self::Identity => {}
             Self::Exp => each!(|x| exp(x)),
             Self::ExpOfMinus => each!(|x| exp(-x)),
+            Self::ExpOfMinusExp => each!(|x| exp(-exp(x))),
             Self::Logistic(factor) => each!(|x| 1.0 / (1.0 + exp(-factor * x))),
             Self::SingleLogistic => each!(|x| f64::from(1.0 / (1.0 + exp(-x) as f32))),
             Self::ClippedLogistic => each!(|x| clipped_logistic(x)),

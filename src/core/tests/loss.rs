@@ -5,6 +5,7 @@ mod common;
 use common::{assert_close, baseline, config, influences, loss, mean_loss, weights};
 use pfi_core::loss::{
     Agreement, Area, Average, Confusion, Loss, Measure, Rate, RowLoss, Scorer, Summary, Survival,
+    SurvivalBrier,
 };
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -267,18 +268,24 @@ proptest! {
 
     #[test]
     fn concordance_counts_comparable_pairs(
-        (cases, weights) in followed(), stratified in any::<bool>(), predicts_time in any::<bool>()
+        (cases, weights) in followed(), stratified in any::<bool>(), predicts_time in any::<bool>(),
+        lengths in proptest::option::of(vec(1..5u8, 30))
     ) {
         let times: Vec<f64> = cases.iter().map(|case| f64::from(case.0)).collect();
         let events: Vec<f64> = cases.iter().map(|case| f64::from(case.1)).collect();
+        // The second row enters in time for the first one's event.
+        let start = |row: usize, length: &u8| times[row] - f64::from(*length) - f64::from(row == 1);
+        let starts: Option<Vec<f64>> =
+            lengths.map(|lengths| (0..times.len()).map(|row| start(row, &lengths[row])).collect());
         let strata: Vec<i32> = cases.iter().map(|case| case.2).collect();
         let predictions: Vec<f64> = cases.iter().map(|case| case.3).collect();
-        let survival = Survival { events: &events, strata: stratified.then_some(&strata), predicts_time };
+        let survival = Survival { events: &events, starts: starts.as_deref(), strata: stratified.then_some(&strata), predicts_time };
         let risk = |row: usize| if predicts_time { -predictions[row] } else { predictions[row] };
         let outcome = |a: usize, b: usize| {
             let outlives = times[b] > times[a] || (times[b] == times[a] && events[b] == 0.0);
             let together = !stratified || strata[a] == strata[b];
-            (events[a] == 1.0 && outlives && together).then(|| credit(risk(a), risk(b)))
+            let has_entered = starts.as_ref().is_none_or(|starts| starts[b] < times[a]);
+            (events[a] == 1.0 && outlives && together && has_entered).then(|| credit(risk(a), risk(b)))
         };
         let loss = loss(Measure::Concordance(survival), Summary::Negated, &times);
         assert_score(loss, weights.as_deref(), &predictions, |weights| over_pairs(weights, outcome));
@@ -292,7 +299,8 @@ fn concordance_holds_over_many_times_in_unequal_strata() {
     let (times, events) = (column(|row| row * 37 % 131), column(|row| u32::from(row % 5 > 0)));
     let (risks, weights) = (column(|row| row * row % 211), column(|row| 1 + row % 3));
     let strata: Vec<i32> = (0..150).map(|row| i32::from(row > 20) + i32::from(row > 0)).collect();
-    let survival = Survival { events: &events, strata: Some(&strata), predicts_time: false };
+    let survival =
+        Survival { events: &events, starts: None, strata: Some(&strata), predicts_time: false };
     let loss = loss(Measure::Concordance(survival), Summary::Negated, &times);
     assert_score(loss, Some(&weights), &risks, |weights| {
         over_pairs(weights, |a, b| {
@@ -304,8 +312,41 @@ fn concordance_holds_over_many_times_in_unequal_strata() {
 }
 
 #[test]
+fn an_event_weighs_the_pairs_in_which_it_comes_first() {
+    let (times, events, risks) = ([1.0, 2.0, 3.0, 4.0], [1.0, 4.0, 0.0, 9.0], [2.0, 3.0, 1.0, 5.0]);
+    let survival = Survival { events: &events, starts: None, strata: None, predicts_time: false };
+    let loss = loss(Measure::Concordance(survival), Summary::Negated, &times);
+    assert_score(loss, None, &risks, |w| {
+        let concordant = w[0] * w[2] + 4.0 * w[1] * w[2];
+        concordant / (w[0] * (w[1] + w[2] + w[3]) + 4.0 * w[1] * (w[2] + w[3]))
+    });
+}
+
+#[test]
+fn a_survival_brier_score_weighs_events_and_survivors_at_each_horizon() {
+    let brier = SurvivalBrier {
+        horizons: &[1.0, 2.0],
+        shares: &[0.25, 0.75],
+        survivor_weights: &[2.0, 4.0],
+        event_weights: &[3.0, 0.0, 5.0],
+    };
+    let loss = loss(Measure::SurvivalBrier(brier), Summary::Mean, &[1.0, 2.0, 3.0]);
+    let curves = [0.5, 0.8, 0.9, 0.2, 0.6, 0.7];
+    let expected = [
+        0.25 * 3.0 * 0.25 + 0.75 * 3.0 * 0.04,
+        0.25 * 2.0 * 0.04,
+        0.25 * 2.0 * 0.01 + 0.75 * 4.0 * 0.09,
+    ];
+    let scored = baseline(Loss { outputs: 0..2, ..loss }, None, &curves);
+    assert_close(&scored.values, &expected);
+    let mut some = [0.0; 2];
+    scored.scorer.score_some([2, 0].into_iter(), &[0.9, 0.5, 0.7, 0.2], &mut some);
+    assert_close(&some, &[expected[2], expected[0]]);
+}
+
+#[test]
 fn a_ranking_without_pairs_is_not_a_number() {
-    let survival = Survival { events: &[0.0; 3], strata: None, predicts_time: false };
+    let survival = Survival { events: &[0.0; 3], starts: None, strata: None, predicts_time: false };
     let undefined = |measure, truth| {
         baseline(loss(measure, Summary::Negated, truth), None, &[0.1, 0.5, 0.3]).mean.is_nan()
     };

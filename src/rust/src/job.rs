@@ -6,7 +6,8 @@ use extendr_api::{Robj, list};
 use pfi_core::Result;
 use pfi_core::estimate::{Estimate, Keep};
 use pfi_core::loss::{
-    Agreement, Area, Average, Confusion, Loss, Measure, Rate, RowLoss, Summary, Survival, Ties,
+    Agreement, Area, Average, Confusion, Loss, Measure, Rate, RowLoss, Summary, Survival,
+    SurvivalBrier, Ties,
 };
 use pfi_core::pairs::{Schedule, Strata};
 use pfi_core::perturbation::{Perturbation, Sampler};
@@ -44,7 +45,10 @@ pub fn read_loss(loss: Value) -> Result<Loss> {
         "gain_capture" => (curve(Area::Gain)?, Negated),
         "pr_auc" => (curve(Area::PrecisionRecall)?, Negated),
         "average_precision" => (curve(Area::AveragePrecision)?, Negated),
-        "c_index" => (Measure::Concordance(read_survival(loss)?), Negated),
+        "c_index" | "c_index_ipcw" | "cumulative_dynamic_auc" => {
+            (Measure::Concordance(read_survival(loss)?), Negated)
+        }
+        "survival_brier" | "integrated_brier" => (Measure::SurvivalBrier(read_brier(loss)?), Mean),
         "foreign" => (
             Measure::Foreign { per_row: loss.get("per_row")?.flag()? },
             if loss.get("is_score")?.flag()? { Negated } else { Mean },
@@ -111,10 +115,22 @@ pub fn read_ties(ties: Value) -> Result<Ties> {
 }
 
 fn read_survival(loss: Value) -> Result<Survival> {
+    let rows = loss.get("truth")?.doubles()?.len();
     Ok(Survival {
-        events: loss.get("events")?.doubles()?,
+        events: loss.get("events")?.doubles_of(rows)?,
+        starts: loss.optional("starts").map(|starts| starts.doubles_of(rows)).transpose()?,
         strata: loss.optional("strata").map(Value::integers).transpose()?,
-        predicts_time: loss.get("meaning")?.text()? == "time",
+        predicts_time: matches!(loss.get("meaning")?.text()?, "time" | "survival"),
+    })
+}
+
+fn read_brier(loss: Value) -> Result<SurvivalBrier> {
+    let outputs = loss.get("outputs")?.indices()?.len();
+    Ok(SurvivalBrier {
+        horizons: loss.get("horizons")?.doubles_of(outputs)?,
+        shares: loss.get("shares")?.doubles_of(outputs)?,
+        survivor_weights: loss.get("survivor_weights")?.doubles_of(outputs)?,
+        event_weights: loss.get("events")?.doubles_of(loss.get("truth")?.doubles()?.len())?,
     })
 }
 

@@ -173,6 +173,7 @@ fn read_link(name: Value) -> Result<Link> {
         "1/mu^2" => Link::Power(-0.5),
         "exp" => Link::Exp,
         "exp of minus" => Link::ExpOfMinus,
+        "exp of minus exp" => Link::ExpOfMinusExp,
         "logistic" => Link::Logistic(1.0),
         "double logistic" => Link::Logistic(2.0),
         "clipped logistic" => Link::ClippedLogistic,

@@ -1,4 +1,4 @@
-//! Harrell's concordance index for right-censored times.
+//! The concordance index for right-censored times.
 //!
 //! The rows are passed in ascending order of risk. Each asks how many of those before it, which
 //! have a lower risk, it outlived or was outlived by.
@@ -9,8 +9,11 @@ use crate::math::{add_scaled, array, order_key, sum_rows};
 /// What a survival outcome holds besides its times.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Survival<'a> {
-    /// 1 where the time was observed, and 0 where it was censored.
+    /// 0 where the time was censored. Otherwise the weight of the pairs in which this row's event
+    /// comes first: 1 for Harrell's index.
     pub events: &'a [f64],
+    /// If given, a row is compared only with events after its start.
+    pub starts: Option<&'a [f64]>,
     /// Rows are compared only with those that have the same number here.
     pub strata: Option<&'a [i32]>,
     /// Whether a higher prediction means a later event, not an earlier one.
@@ -27,7 +30,7 @@ struct Subject {
     root: u32,
     leaf: u32,
     weight: f64,
-    /// 1 or 0.
+    /// As in [`Survival::events`].
     event: f64,
 }
 
@@ -82,9 +85,27 @@ impl Subject {
     }
 }
 
+struct Subjects {
+    exits: Vec<Subject>,
+    /// Empty, or for each row one of opposite weight that was censored at its start. That cancels
+    /// the row's pairs with the events up to then.
+    entries: Vec<Subject>,
+}
+
+impl Subjects {
+    #[inline(always)]
+    fn meet<const PASS: bool>(&self, row: u32, nodes: &mut [Node]) -> (f64, f64) {
+        let (earlier, later) = self.exits[row as usize].meet::<PASS>(nodes);
+        match self.entries.get(row as usize) {
+            Some(entry) => (earlier - entry.meet::<PASS>(nodes).0, later),
+            None => (earlier, later),
+        }
+    }
+}
+
 /// All that the index needs and that no prediction changes.
 pub struct Timeline {
-    subjects: Vec<Subject>,
+    subjects: Subjects,
     nodes: usize,
     /// For each row, the weight of the events that it outlived, and of all that it is compared with.
     outlived: Vec<f64>,
@@ -96,10 +117,11 @@ impl Timeline {
     pub fn new(times: &[f64], survival: Survival, weights: &[f64]) -> Self {
         let (subjects, count) = place(times, survival, weights);
         let mut nodes = vec![Node::default(); count];
-        for subject in &subjects {
-            subject.meet::<true>(&mut nodes);
+        let rows = 0..times.len() as u32;
+        for row in rows.clone() {
+            subjects.meet::<true>(row, &mut nodes);
         }
-        let met = subjects.iter().map(|subject| subject.meet::<false>(&mut nodes));
+        let met = rows.map(|row| subjects.meet::<false>(row, &mut nodes));
         let (outlived, comparable) = met.map(|(earlier, later)| (earlier, earlier + later)).unzip();
         Self { subjects, nodes: count, outlived, comparable, predicts_time: survival.predicts_time }
     }
@@ -111,18 +133,18 @@ impl Timeline {
         let net = |(earlier, later): (f64, f64)| later - earlier;
         for tied in ranking.groups() {
             if let &[row] = tied {
-                slopes[row as usize] = net(self.subjects[row as usize].meet::<true>(&mut nodes));
+                slopes[row as usize] = net(self.subjects.meet::<true>(row, &mut nodes));
                 continue;
             }
             // Tied rows count half: the mean of the answers without them and with them.
             for &row in tied {
-                slopes[row as usize] = net(self.subjects[row as usize].meet::<false>(&mut nodes));
+                slopes[row as usize] = net(self.subjects.meet::<false>(row, &mut nodes));
             }
             for &row in tied {
-                self.subjects[row as usize].meet::<true>(&mut nodes);
+                self.subjects.meet::<true>(row, &mut nodes);
             }
             for &row in tied {
-                let with = net(self.subjects[row as usize].meet::<false>(&mut nodes));
+                let with = net(self.subjects.meet::<false>(row, &mut nodes));
                 slopes[row as usize] = (slopes[row as usize] + with) / 2.0;
             }
         }
@@ -141,12 +163,16 @@ impl Timeline {
 }
 
 /// The rows' places in the trees, and the number of nodes in all.
-fn place(times: &[f64], survival: Survival, weights: &[f64]) -> (Vec<Subject>, usize) {
+fn place(times: &[f64], survival: Survival, weights: &[f64]) -> (Subjects, usize) {
+    let count = times.len();
+    // The entries follow the exits.
+    let times = [times, survival.starts.unwrap_or_default()].concat();
+    let event = |at: usize| if at < count { survival.events[at] } else { 0.0 };
     // A row censored at the time of an event outlived it; two events at one time are not comparable.
     let moment = |row: usize| Moment {
-        stratum: survival.strata.map_or(0, |strata| strata[row]),
+        stratum: survival.strata.map_or(0, |strata| strata[row % count]),
         time: order_key(times[row]),
-        is_censored: survival.events[row] == 0.0,
+        is_censored: event(row) == 0.0,
     };
     let mut order: Vec<(Moment, usize)> = (0..times.len()).map(|row| (moment(row), row)).collect();
     order.sort_unstable();
@@ -162,14 +188,16 @@ fn place(times: &[f64], survival: Survival, weights: &[f64]) -> (Vec<Subject>, u
         for rows in moments() {
             let is_event = !rows[0].0.is_censored;
             for &(_, row) in rows {
-                let (weight, event) = (weights[row], f64::from(is_event));
+                let weight = if row < count { weights[row] } else { -weights[row - count] };
+                let event = event(row);
                 subjects[row] = Subject { root: root as u32, leaf: leaf as u32, weight, event };
             }
             leaf += usize::from(is_event);
         }
         root += leaf.div_ceil(WIDTH);
     }
-    (subjects, root)
+    let entries = subjects.split_off(count);
+    (Subjects { exits: subjects, entries }, root)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

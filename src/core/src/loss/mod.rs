@@ -10,6 +10,7 @@ mod correlation;
 mod curve;
 mod rowwise;
 mod sort;
+mod survival_brier;
 mod ties;
 
 pub use average::Average;
@@ -17,6 +18,7 @@ pub use concordance::Survival;
 pub use confusion::{Agreement, Confusion, Rate};
 pub use curve::Area;
 pub use rowwise::{RowLoss, top_class};
+pub use survival_brier::SurvivalBrier;
 pub use ties::Ties;
 
 use crate::math::{mean, sum};
@@ -52,12 +54,20 @@ pub enum Measure<'a> {
     Confusion(Confusion),
     /// The squared correlation of outcome and prediction.
     Correlation,
-    /// Harrell's C. The truth is the time.
+    /// Harrell's C or, with weighted events, Uno's. The truth is the time.
     Concordance(Survival<'a>),
+    /// The truth is the time.
+    SurvivalBrier(SurvivalBrier<'a>),
     /// Computed by the host: a value for each row, or one for all of them.
     Foreign {
         per_row: bool,
     },
+}
+
+impl Measure<'_> {
+    fn streams(self) -> bool {
+        matches!(self, Self::Row(_) | Self::SurvivalBrier(_))
+    }
 }
 
 #[derive(Clone)]
@@ -105,7 +115,7 @@ impl<'a> Scorer<'a> {
         }
         let scale = mean(&weights);
         weights.iter_mut().for_each(|weight| *weight /= scale);
-        let linear = matches!(loss.measure, Measure::Row(_) | Measure::Foreign { per_row: true });
+        let linear = loss.measure.streams() || loss.measure == Measure::Foreign { per_row: true };
         let weighted = linear && (balanced || given.is_some());
         let prepared = match loss.measure {
             Measure::Auc | Measure::Curve(..) => {
@@ -117,7 +127,10 @@ impl<'a> Scorer<'a> {
             Measure::Concordance(survival) => {
                 Prepared::Timeline(Timeline::new(loss.truth, survival, &weights))
             }
-            Measure::Row(_) | Measure::Correlation | Measure::Foreign { .. } => Prepared::Nothing,
+            Measure::Row(_)
+            | Measure::SurvivalBrier(_)
+            | Measure::Correlation
+            | Measure::Foreign { .. } => Prepared::Nothing,
         };
         let mut scorer = Self { loss, weights, weighted, deviations: Vec::new(), prepared };
         if scorer.loss.summary == Summary::Explained {
@@ -129,7 +142,7 @@ impl<'a> Scorer<'a> {
 
     /// Whether rows can be scored before the other rows' predictions are known.
     pub fn streams(&self) -> bool {
-        matches!(self.loss.measure, Measure::Row(_))
+        self.loss.measure.streams()
     }
 
     pub fn is_foreign(&self) -> bool {
@@ -159,6 +172,10 @@ impl<'a> Scorer<'a> {
         let predictions = &predictions[outputs.start * rows.len()..outputs.end * rows.len()];
         match self.loss.measure {
             Measure::Row(loss) => loss.score(&self.loss.truth[rows], predictions, values),
+            Measure::SurvivalBrier(brier) => {
+                let times = &self.loss.truth[rows.clone()];
+                brier.score(times, &brier.event_weights[rows], predictions, values)
+            }
             _ => self.score_sample(predictions, values),
         }
     }
@@ -205,10 +222,19 @@ impl<'a> Scorer<'a> {
         predictions: &[f64],
         values: &mut [f64],
     ) {
-        let Measure::Row(loss) = self.loss.measure else { unreachable!("the loss streams") };
-        let truth: Vec<f64> = rows.map(|row| self.loss.truth[row]).collect();
-        let outputs = self.loss.outputs.start * truth.len()..self.loss.outputs.end * truth.len();
-        loss.score(&truth, &predictions[outputs], values);
+        let (Loss { measure, truth, outputs, .. }, count) = (&self.loss, values.len());
+        let predictions = &predictions[outputs.start * count..outputs.end * count];
+        match *measure {
+            Measure::Row(loss) => {
+                loss.score(&rows.map(|row| truth[row]).collect::<Vec<_>>(), predictions, values)
+            }
+            Measure::SurvivalBrier(brier) => {
+                let (times, event_weights): (Vec<_>, Vec<_>) =
+                    rows.map(|row| (truth[row], brier.event_weights[row])).unzip();
+                brier.score(&times, &event_weights, predictions, values)
+            }
+            _ => unreachable!("the loss streams"),
+        }
     }
 
     /// The weighted sum of those `values` of `rows` that come from a clipped probability, each

@@ -21,7 +21,7 @@ reference:
   - title: Dependent features
     contents: [feature_dependence]
   - title: Models, losses and settings
-    contents: [pfi_adapter, losses, pfi-package]
+    contents: [pfi_adapter, losses, survival_losses, pfi-package]
   - title: Adding a model
     contents: [new_pfi_adapter, adapter_inputs, wrap_adapter, native_additive, native_kernel]
 

@@ -49,8 +49,9 @@ check_has_predict <- function(estimator) {
 function_adapter <- function(method, estimator, options) {
   own <- try_quietly(load_adapter(estimator, options))
   outcome <- own$outcome
+  needs_times <- rlang::is_missing(formals(args(method))[["times"]])
   new_pfi_adapter(
-    predict = method,
+    predict = if (!needs_times) method,
     predict_survival = if (takes_argument(method, "times")) {
       function(estimator, X, times, ...) method(estimator, X, times = times, ...)
     },

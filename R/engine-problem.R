@@ -42,12 +42,7 @@ new_problem <- function(object, request, swaps = FALSE) {
     model$adapter$validate(model$estimator)
   }
   losses <- load_losses(object$loss)
-  outputs <- lapply(
-    if (length(losses) > 0) losses else list(NULL),
-    loss_output,
-    model$adapter,
-    object$method
-  )
+  outputs <- loss_outputs_of(losses, model$adapter, object$method)
   assumed <- with_assumptions(align_request(model, request))
   aligned <- assumed$value
   groups <- locate_groups(object$features_groups, request$X, aligned$view, aligned$outcome)

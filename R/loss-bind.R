@@ -1,30 +1,33 @@
 # Ties a loss to a target, in the form that the core reads.
 
-# One bound loss for each outcome. `baseline` is the encoded prediction for the untouched data, and
-# `as_matrix` says that a loss written in R gets a column for each of two classes.
+# One bound loss for each outcome or time. `baseline` is the encoded prediction for the untouched
+# data, and `as_matrix` says that a loss written in R gets a column for each of two classes.
 bind_loss <- function(loss, target, baseline, weights, as_matrix = FALSE) {
   if (!is.null(weights) && !is.null(loss$if_weighted)) {
     loss <- replace(loss$if_weighted, "name", loss$name)
   }
   loss <- bind_average(loss, target, weights)
-  lapply(seq_along(target$truth), function(outcome) {
-    outputs <- loss_outputs(loss, target, outcome, NCOL(baseline))
+  ties <- if (isFALSE(loss$per_row)) tie_rule(baseline, target$meaning, target$precision)
+  bind_one <- function(outcome, timed) {
     own <- list(
       outcome = target$outcomes[outcome],
       meaning = target$meaning,
       truth = target$truth[[outcome]],
       events = target$events,
+      starts = target$starts,
       strata = target$strata,
       n_classes = length(target$classes),
-      outputs = outputs
+      outputs = loss_outputs(loss, target, outcome, NCOL(baseline))
     )
+    own[names(timed)] <- timed
     further <- if (loss$kernel == "foreign") {
-      bind_foreign(loss, target, outcome, outputs, baseline, weights, as_matrix)
+      bind_foreign(loss, target, outcome, own$outputs, baseline, weights, as_matrix)
     } else if (!loss$per_row) {
-      list(ties = tie_rule(baseline, target$meaning, target$precision))
+      list(ties = ties)
     }
     c(loss, own, further)
-  })
+  }
+  Map(bind_one, seq_along(target$truth), bind_times(loss, target, weights))
 }
 
 # Which of the `width` columns of a prediction the loss reads.
@@ -66,8 +69,21 @@ check_loss_fits <- function(loss, target, baseline, source, hint = NULL) {
       "Loss {.val {loss$name}} does not fit {source}.",
       i = "The loss needs {describe_setting(loss$wants[1], loss$task)}.",
       i = "Here there are {describe_setting(target$meaning, target$task)}.",
-      i = if (loss$wants[1] == "probability" && !is.null(hint)) "{hint}"
+      i = if (loss$wants[1] %in% c("probability", "survival") && !is.null(hint)) "{hint}",
+      i = if (loss$task == "survival") survival_hint(target)
     )
+  }
+}
+
+# What to do when a loss does not fit a survival `target`.
+survival_hint <- function(target) {
+  if (target$task == "censored") {
+    "Give a {.arg loss} of your own, as {.code function(y, prediction)}."
+  } else if (target$meaning == "columns") {
+    "For survival probabilities, give a loss with times, such as {.fn survival_brier_score}. For a
+     risk, give {.code method = function(estimator, X)} that returns one number for each row."
+  } else if (target$meaning %in% c("risk", "time")) {
+    "{.code method = function(estimator, X, times)} can give the probabilities of survival."
   }
 }
 
@@ -79,12 +95,15 @@ describe_setting <- function(meaning, task) {
     probability = "probabilities",
     score = "decision or link values",
     risk = "risks",
-    time = "times"
+    time = "times",
+    survival = "survival probabilities",
+    columns = "columns of numbers"
   )
   outcomes <- c(
     numbers = "a numeric outcome",
     classes = "a class outcome",
-    survival = "a Surv outcome"
+    survival = "a Surv outcome",
+    censored = "a Surv outcome with competing risks, or left or interval censoring"
   )
   paste(meanings[[meaning]], "for", outcomes[[task]])
 }
@@ -98,13 +117,17 @@ bind_foreign <- function(loss, target, outcome, outputs, baseline, weights, as_m
     y <- factor(target_classes(target), target$levels)
     decode <- function(values) decode_by_levels(values, target, loss$wants[1] == "class")
   }
+  score <- loss$score
+  if (loss$by_time) {
+    score <- function(...) loss$score(..., times = sort(loss$times)[outputs])
+  }
   sizes <- c(rows, 1)
   passed <- ties <- NULL
   evaluate <- function(values) {
     if (!is.null(ties)) {
       values <- from_core(core_level_ties(values, rows, ties))
     }
-    answer <- loss$score(y, decode(as.vector(values)), passed)
+    answer <- score(y, decode(as.vector(values)), passed)
     if (!(is.numeric(answer) || is.logical(answer)) || !length(answer) %in% sizes) {
       stop_pfi(
         "loss",
@@ -171,6 +194,8 @@ check_baseline_loss <- function(loss, value) {
         if (loss$power >= 1 && loss$power < 2) ", and {.arg y} of zero or more",
         "."
       ),
+      c_index_ipcw = ,
+      cumulative_dynamic_auc = ,
       c_index = "It needs an event that comes before another row's time.",
       poisson_deviance = "It needs positive predictions, and {.arg y} of zero or more.",
       gamma_deviance = "It needs positive predictions and a positive {.arg y}.",

@@ -1,16 +1,22 @@
 # The best constant prediction, which shows whether a model is any use.
 
 constant_loss <- function(loss, target, width, weights) {
-  if (loss$kernel %in% c("auc", "roc_auc", "c_index")) {
+  if (loss$kernel %in% c("auc", "roc_auc", "c_index", "c_index_ipcw", "cumulative_dynamic_auc")) {
     return(0.5)
   }
   if (!loss$per_row) {
     # A constant can be perfect on a metric such as specificity, which says nothing of the model.
     return(NA_real_)
   }
+  is_survival <- target$task %in% c("survival", "censored")
+  if (is_survival && loss$kernel == "foreign") {
+    return(NA_real_)
+  }
   rows <- length(loss$truth)
   shares <- (weights %||% rep(1, rows)) / sum(weights %||% rows)
-  constant <- if (is.null(target$classes)) {
+  constant <- if (is_survival) {
+    constant_survival(loss, shares, width)
+  } else if (is.null(target$classes)) {
     rep_len(vapply(target$truth, central_value, numeric(1), shares, loss), width)
   } else {
     constant_classes(loss$truth, shares, target, width)

@@ -26,7 +26,10 @@
 #' | `"pr_auc"` | `pr_auc_score` | any score | By trapezoids, as in yardstick |
 #' | `"average_precision"` | `average_precision_score` | any score | The same curve by steps |
 #' | `"hinge"` | `hinge_loss` | decision values | Crammer and Singer's for several classes |
-#' | `"c_index"` | `concordance_index` | risks or times | Harrell's, for a right-censored `Surv` |
+#' | `"c_index"` | `concordance_index` | risks or times | Harrell's, for a `Surv` outcome |
+#'
+#' For survival there are also the Brier score and AUC over time, and Uno's C: see
+#' [survival_losses].
 #'
 #' @section The event class:
 #' With two classes, `"f1"`, `"pr_auc"` and `"average_precision"` are about the
@@ -38,7 +41,7 @@
 #' tree, prefer `"average_precision"`.
 #'
 #' @section yardstick metrics:
-#' A numeric, class or probability metric works as `loss`, and so does a metric set.
+#' A numeric, class, probability or [survival][survival_losses] metric works as `loss`, and so does a metric set.
 #' Its event is the first level of `y`, unless `metric_tweak()` sets `event_level`.
 #' These run in Rust, give yardstick's value, and have intervals:
 #'
@@ -86,12 +89,13 @@
 NULL
 
 # The function that users see for the built-in loss `kernel`.
-loss_function <- function(kernel, quantile = NULL, power = NULL) {
+loss_function <- function(kernel, quantile = NULL, power = NULL, ...) {
+  stored <- list(kernel = kernel, quantile = quantile, power = power, ...)
   structure(
     function(y, prediction, weights = NULL) {
-      score_directly(builtin_loss(kernel, quantile, power), y, prediction, weights)
+      score_directly(do.call(builtin_loss, stored), y, prediction, weights)
     },
-    pfi_loss = list(kernel = kernel, quantile = quantile, power = power)
+    pfi_loss = stored
   )
 }
 
@@ -104,18 +108,13 @@ score_directly <- function(loss, y, prediction, weights) {
   }
   weights <- check_weights(row_argument(weights, rows, "weights")$values)
   adapter <- new_pfi_adapter(identity)
-  output <- new_output(adapter, "predict")
+  output <- loss_outputs_of(list(loss), adapter, NULL)[[1]]
   strata <- risk_strata(y, adapter$outcome, rows)
   target <- match_target(y, prediction, adapter, output, loss$task == "classes", strata)
   baseline <- encode_prediction(prediction, target)
   check_loss_fits(loss, target, baseline, "this prediction")
-  mean(vapply(
-    bind_loss(loss, target, baseline, weights),
-    loss_value,
-    numeric(1),
-    baseline,
-    weights
-  ))
+  values <- vapply(bind_loss(loss, target, baseline, weights), loss_value, 1, baseline, weights)
+  if (target$task == "survival") values else mean(values)
 }
 
 #' @rdname losses

@@ -6,6 +6,8 @@
 # * `is_score`: whether higher is better.
 # * `per_row`: whether it is a mean over rows, or derived from one.
 # * `quantile`, `power`, `delta`, `beta`: the kernel's parameter, if it has one.
+# * `times`, `tau`: those of a survival loss. `origin`: where an integral over time is measured from.
+# * `by_time`: whether one written in R gives a result for each of `times`.
 # * `estimator`, `event_level`: for a score of each class against the rest; see `bind_average()`.
 # * `positive`: the event, by name. `if_weighted`: the loss that takes its place under weights.
 
@@ -44,19 +46,33 @@ loss_kinds <- local({
     pr_auc = curve,
     average_precision = curve,
     hinge = kind("classes", "score"),
-    c_index = ranking("survival", c("risk", "time"))
+    c_index = ranking("survival", c("risk", "time")),
+    c_index_ipcw = ranking("survival", c("risk", "time")),
+    survival_brier = kind("survival", "survival"),
+    integrated_brier = kind("survival", "survival"),
+    cumulative_dynamic_auc = ranking("survival", c("survival", "risk", "time"))
   )
 })
+
+# The losses that a name alone describes.
+loss_choices <- function() {
+  names(Filter(function(kind) !"survival" %in% kind$wants, loss_kinds))
+}
 
 builtin_loss <- function(
   kernel,
   quantile = NULL,
   power = NULL,
+  times = NULL,
+  tau = NULL,
   name = paste(c(kernel, quantile, power), collapse = "_"),
   like = if (kernel == "tweedie") "mse" else kernel
 ) {
   level <- if (kernel == "pinball") quantile %||% 0.5
-  c(list(name = name, kernel = kernel, quantile = level, power = power), loss_kinds[[like]])
+  c(
+    list(name = name, kernel = kernel, quantile = level, power = power, times = times, tau = tau),
+    loss_kinds[[like]]
+  )
 }
 
 # `score` is `function(y, prediction, weights)`, and `kind` has the fields of one of `loss_kinds`.
@@ -69,11 +85,14 @@ foreign_loss <- function(
   is_score = FALSE,
   takes_weights = TRUE,
   by_levels = FALSE,
-  may_rank = TRUE
+  may_rank = TRUE,
+  times = NULL,
+  by_time = FALSE
 ) {
   c(
     list(name = name, kernel = "foreign", score = score, is_score = is_score),
     kind[c("task", "wants", "accepts")],
-    list(takes_weights = takes_weights, by_levels = by_levels, may_rank = may_rank)
+    list(takes_weights = takes_weights, by_levels = by_levels, may_rank = may_rank),
+    list(times = times, by_time = by_time)
   )
 }

@@ -17,7 +17,9 @@ baseline_fault <- function(target, baseline, calibrated, weights = NULL) {
   truth <- lapply(target$truth, `[`, rows)
   switch(
     target$task,
-    survival = survival_fault(target, truth[[1]], baseline, rows),
+    survival = if (target$meaning != "columns") {
+      survival_fault(target, truth[[1]], rowMeans(cbind(baseline)), rows)
+    },
     classes = class_fault(target, truth[[1]], baseline, calibrated),
     numbers = if (target$meaning != "score") {
       columns <- columns_at(cbind(baseline), seq_len(NCOL(baseline)))
@@ -76,6 +78,7 @@ survival_fault <- function(target, times, predicted, rows) {
       meaning = target$meaning,
       truth = times,
       events = events,
+      starts = target$starts[rows],
       strata = target$strata[rows],
       outputs = 1L
     )
@@ -96,7 +99,10 @@ warn_baseline <- function(fault, task) {
       "The classes are in another order than in training: give {.arg y} as it was then.",
       "It was trained with an offset, or on rebalanced classes."
     ),
-    survival = "It predicts time, not risk: give a {.arg method} that reverses the sign."
+    survival = c(
+      "It predicts time, not risk: give a {.arg method} that reverses the sign.",
+      "Its curves are the probability of an event, not of survival."
+    )
   )
   causes <- c(
     causes,

@@ -25,7 +25,7 @@ store_losses <- function(loss) {
       return(stats::setNames(list(store_measure(one)), rlang::names2(losses)[index]))
     }
     if (!is.function(one)) {
-      check_choice(one, "loss", names(loss_kinds), also = "or a function")
+      check_choice(one, "loss", loss_choices(), also = "or a function")
     }
     kept <- if (is.function(one)) {
       attr(one, "pfi_loss") %||% one
@@ -41,14 +41,15 @@ store_losses <- function(loss) {
 load_losses <- function(stored) {
   losses <- Map(
     function(one, name) {
+      times <- attr(one, "pfi_times")
       loss <- if (is.list(one) && !is.null(one[["measure"]])) {
         mlr3_loss(one$measure, one[["positive"]])
       } else if (!is.function(one)) {
-        builtin_loss(one$kernel, one$quantile, one$power)
+        builtin_loss(one$kernel, one$quantile, one$power, one$times, one$tau)
       } else if (inherits(one, "metric")) {
-        yardstick_loss(one)
+        yardstick_loss(structure(one, pfi_times = NULL), times)
       } else {
-        function_loss(one)
+        function_loss(one, times)
       }
       loss$positive <- if (is.list(one)) one[["positive"]]
       if (nzchar(name)) replace(loss, "name", name) else loss
@@ -60,7 +61,8 @@ load_losses <- function(stored) {
   Map(replace, losses, "name", names)
 }
 
-function_loss <- function(user_function) {
+# With `times`, the function gets survival probabilities at those.
+function_loss <- function(user_function, times = NULL) {
   arguments <- names(formals(args(user_function)))
   if (length(arguments) < 2 && !"..." %in% arguments) {
     stop_pfi(
@@ -70,6 +72,10 @@ function_loss <- function(user_function) {
     )
   }
   takes_weights <- "weights" %in% arguments
+  if (!is.null(times) && "times" %in% arguments) {
+    untimed <- user_function
+    user_function <- function(...) untimed(..., times = sort(times))
+  }
   score <- function(y, prediction, weights) {
     if (is.null(weights)) {
       user_function(y, prediction)
@@ -77,7 +83,11 @@ function_loss <- function(user_function) {
       user_function(y, prediction, weights = weights)
     }
   }
-  any <- c("mean", "quantile", "class", "probability", "score", "risk", "time")
-  kind <- list(task = "any", wants = NULL, accepts = any)
-  foreign_loss("custom", score, kind, takes_weights = takes_weights)
+  any <- c("mean", "quantile", "class", "probability", "score", "risk", "time", "columns")
+  kind <- if (is.null(times)) {
+    list(task = "any", wants = NULL, accepts = any)
+  } else {
+    loss_kinds$survival_brier
+  }
+  foreign_loss("custom", score, kind, takes_weights = takes_weights, times = times)
 }

@@ -39,18 +39,46 @@ yardstick_kernels <- local({
     f_meas = rate("f_meas", beta = 1),
     bal_accuracy = rate("bal_accuracy"),
     j_index = rate("j_index"),
-    detection_prevalence = rate("detection_prevalence")
+    detection_prevalence = rate("detection_prevalence"),
+    brier_survival = metric("survival_brier"),
+    brier_survival_integrated = c(metric("integrated_brier"), origin = 0),
+    roc_auc_survival = metric("cumulative_dynamic_auc"),
+    concordance_survival = metric("c_index")
   )
 })
 
-# A yardstick `metric` as a loss.
-yardstick_loss <- function(metric) {
+# The built-in loss that each class of survival metric is like.
+survival_metric_kinds <- c(
+  dynamic_survival_metric = "survival_brier",
+  integrated_survival_metric = "integrated_brier",
+  static_survival_metric = "c_index"
+)
+
+# A yardstick `metric` as a loss, with the `times` that `at_times()` gave it.
+yardstick_loss <- function(metric, times = NULL) {
   origin <- metric_origin(metric)
+  if (inherits(metric, "static_survival_metric")) {
+    times <- NULL
+  } else if (inherits(metric, names(survival_metric_kinds)) && is.null(times)) {
+    stop_pfi(
+      "loss",
+      "The metric {.val {origin$label %||% origin$name %||% 'custom'}} needs times.",
+      i = "Give {.code loss = at_times(metric, times)}."
+    )
+  }
   known <- if (!is.null(origin$name)) yardstick_kernels[[origin$name]]
   if (is.null(known) || !understands_tweaks(known, origin$tweaks)) {
-    return(metric_in_r(metric, origin))
+    is_survival <- inherits(metric, names(survival_metric_kinds))
+    return(
+      if (is_survival) survival_metric_in_r(metric, origin, times) else metric_in_r(metric, origin)
+    )
   }
-  loss <- builtin_loss(known$kernel, name = origin$label %||% origin$name, like = known$like)
+  loss <- builtin_loss(
+    known$kernel,
+    times = times,
+    name = origin$label %||% origin$name,
+    like = known$like
+  )
   fixed <- known[setdiff(names(known), c("kernel", "like", "arguments"))]
   Reduce(utils::modifyList, list(fixed, known$arguments, origin$tweaks), loss)
 }
@@ -124,6 +152,50 @@ metric_in_r <- function(metric, origin) {
     by_levels = kind$task == "classes",
     may_rank = inherits(metric, "prob_metric")
   )
+}
+
+# The same for a survival metric. A static one reads predicted times, so a risk will not do.
+survival_metric_in_r <- function(metric, origin, times) {
+  is_static <- is.null(times)
+  direction <- attr(metric, "direction")
+  all_times <- sort(times)
+  score <- function(y, prediction, weights, times = all_times) {
+    data <- quick_frame(
+      truth = y,
+      estimate = if (is_static) prediction else curve_tables(y, prediction, weights, times),
+      weights = weights
+    )
+    columns <- c(
+      if (is_static) list(estimate = quote(estimate)) else list(quote(estimate)),
+      if (!is.null(weights)) list(case_weights = quote(weights))
+    )
+    value <- eval(rlang::call2("metric", quote(data), truth = quote(truth), !!!columns))$.estimate
+    if (direction == "zero") abs(value) else value
+  }
+  wants <- if (is_static) "time" else "survival"
+  foreign_loss(
+    origin$label %||% origin$name %||% "custom",
+    score,
+    list(task = "survival", wants = wants, accepts = wants),
+    direction == "maximize",
+    times = times,
+    by_time = inherits(metric, "dynamic_survival_metric")
+  )
+}
+
+# yardstick's form of survival `curves`: a table for each row, with its censoring weights.
+curve_tables <- function(y, curves, weights, times) {
+  y <- unclass(y)
+  censoring <- censoring_weights(y[, 1], y[, 2], weights, times)
+  each <- function(values) rep(values, each = length(times))
+  at <- rep(times, nrow(y))
+  of_events <- replace(censoring$of_events, y[, 2] == 0, NA)
+  long <- quick_frame(
+    .eval_time = at,
+    .pred_survival = as.vector(t(curves)),
+    .weight_censored = ifelse(each(y[, 1]) > at, censoring$of_survivors, each(of_events))
+  )
+  vctrs::vec_chop(long, split(seq_along(at), each(seq_len(nrow(y)))))
 }
 
 # For a tweaked or home-made metric, which only has the data frame interface.

@@ -8,6 +8,7 @@
 #' | Column | Meaning |
 #' |---|---|
 #' | `feature`, `loss` | Names. With several outcomes there is also `output`. |
+#' | `eval_time` | The time, for [survival_losses] that have a row for each; `NA` for others. |
 #' | `importance` | How much worse the loss gets. |
 #' | `ratio` | The loss afterwards over the baseline; `NA` for scores or a zero baseline. |
 #' | `mc_error` | The standard error from the finite number of permutations; 0 when exact. |
@@ -23,7 +24,7 @@
 #' @param n The most features to print for each loss: a count, or `Inf`.
 #' @param ... Not used.
 #' @return `baseline_loss()` returns the loss on the untouched data: a number, or
-#'   a named vector if there are several losses or outcomes.
+#'   a named vector if there are several losses, outcomes or times.
 #' @seealso `vignette("reading-results")`, [plot.pfi_result()], [tidy.pfi_result()]
 #' @examples
 #' result <- pfi_importance(lm(mpg ~ wt + hp, mtcars), mtcars)
@@ -32,7 +33,7 @@
 #' @name pfi_result
 NULL
 
-key_columns <- c("feature", "loss", "output")
+key_columns <- c("feature", "loss", "output", "eval_time")
 
 # The columns that are in the units of the importance.
 scale_columns <- c("importance", "mc_error", "std_error", "conf_low", "conf_high")
@@ -54,6 +55,7 @@ new_result <- function(features, estimates, info, tested = NULL) {
     feature = rep(features, each = nrow(info$losses)),
     loss = losses$loss,
     output = losses$output,
+    eval_time = losses[["eval_time"]],
     importance = importance,
     ratio = ratio,
     mc_error = replace(estimates$mc_error, is.nan(estimates$mc_error), NA),
@@ -102,9 +104,12 @@ result_info <- function(result, arg = "result", intact = TRUE) {
   info
 }
 
-# A label for each row of a table with a `loss` and perhaps an `output`.
+# A label for each row of a table with a `loss` and perhaps an `output` or an `eval_time`.
 loss_labels <- function(table) {
-  if (is.null(table[["output"]])) table$loss else paste0(table$loss, " of ", table$output)
+  labels <- if (is.null(table[["output"]])) table$loss else paste0(table$loss, " of ", table$output)
+  timed <- which(!is.na(table[["eval_time"]]))
+  times <- trimws(formatC(table[["eval_time"]][timed] %||% numeric(), digits = 7, format = "fg"))
+  replace(labels, timed, paste(labels[timed], "at", times))
 }
 
 #' @rdname pfi_result

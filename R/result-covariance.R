@@ -56,7 +56,9 @@ new_trial <- function(loss, target, baseline, references, is_refit) {
     }
     matrix(as.double(values), rows)[, outputs, drop = FALSE]
   }
-  if (target$task == "survival" || length(outputs) != if (classes > 2) classes else 1) {
+  if (
+    target$task %in% c("survival", "censored") || length(outputs) != if (classes > 2) classes else 1
+  ) {
     return(NULL)
   }
   list(

@@ -76,6 +76,9 @@ loss_table <- function(losses, clipped_share = 0) {
   quick_frame(
     loss = field("name"),
     output = field("outcome"),
+    eval_time = if (!is.null(field("eval_time"))) {
+      vapply(losses, function(loss) loss$eval_time %||% NA_real_, 1)
+    },
     baseline = field("baseline"),
     constant = field("constant"),
     is_score = field("is_score"),

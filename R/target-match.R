@@ -5,7 +5,7 @@ match_target <- function(y, prediction, adapter, output, wants_classes, strata =
   if (inherits(y, "Surv")) {
     return(survival_target(y, prediction, adapter, output, strata))
   }
-  if (output$meaning == "risk") {
+  if (output$meaning %in% c("risk", "survival")) {
     stop_argument("y", "a Surv object for a survival model", y)
   }
   if (is_classification(y, prediction, adapter, wants_classes)) {
@@ -60,30 +60,5 @@ numeric_target <- function(y, prediction, adapter, output) {
     order = if (by_name) colnames(y),
     outcomes = if (is.matrix(y)) column_names(y),
     quantiles = output$quantiles
-  )
-}
-
-survival_target <- function(y, prediction, adapter, output, strata) {
-  if (!identical(attr(y, "type"), "right")) {
-    stop_pfi("outcome", "{.arg y} must be right-censored, not of type {.val {attr(y, 'type')}}.")
-  }
-  meaning <- if (adapter$meaning == "response") "risk" else output$meaning
-  if (!is.numeric(prediction) || is.matrix(prediction) || !meaning %in% c("risk", "time")) {
-    stop_pfi(
-      "prediction",
-      "A Surv outcome needs one risk or time for each row, and this model is not known to give
-       either.",
-      i = "Give {.code method = function(estimator, X)} that is higher for an earlier event."
-    )
-  }
-  new_target(
-    "survival",
-    meaning,
-    prediction,
-    truth = list(as.double(unclass(y)[, 1])),
-    y = list(y),
-    precision = adapter$precision,
-    events = as.double(unclass(y)[, 2]),
-    strata = strata
   )
 }

@@ -1,6 +1,7 @@
 # A target lines one output of a model up with the outcome:
-# * `task`: "numbers", "classes" or "survival".
-# * `meaning`: what the prediction is, now always one of the declared meanings.
+# * `task`: "numbers", "classes", "survival", or "censored" for a Surv that no built-in loss reads.
+# * `meaning`: what the prediction is, now one of the declared meanings, or "columns" for a
+#   matrix that only the user's loss can read.
 # * `truth`: a list with one numeric vector for each outcome; classes count from 0.
 # * `y`: the same as losses written in R receive it.
 # * `precision`: the model's.
@@ -9,7 +10,7 @@
 # * `outcomes`: the names of several outcomes. `quantiles`: the levels of the columns.
 # * `classes`: the labels in the model's order. `levels`: the same in the order of `y`.
 # * `assumption`: a sentence, if the classes had to be taken in order.
-# * `events`, `strata`: the rest of a survival outcome.
+# * `events`, `starts`, `strata`: the rest of a survival outcome. `labels`: the names of "columns".
 new_target <- function(
   task,
   meaning,
@@ -24,7 +25,9 @@ new_target <- function(
   classes = NULL,
   levels = NULL,
   events = NULL,
-  strata = NULL
+  starts = NULL,
+  strata = NULL,
+  labels = NULL
 ) {
   fields <- as.list(environment())
   c(fields[names(fields) != "prediction"], list(shape = prediction_shape(prediction)))
@@ -56,7 +59,11 @@ decode_prediction <- function(values, target, outputs, as_matrix) {
   rows <- length(target$truth[[1]])
   classes <- target$classes
   if (is.null(classes)) {
-    return(drop(matrix(values, rows)[, outputs]))
+    picked <- matrix(values, rows)[, outputs, drop = FALSE]
+    if (target$meaning == "columns") {
+      colnames(picked) <- target$labels
+    }
+    return(if (target$meaning == "survival") picked else drop(picked))
   }
   if (target$meaning == "class") {
     if (!is.factor(target$y[[1]])) {

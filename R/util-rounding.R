@@ -16,7 +16,7 @@ tie_rule <- function(baseline, meaning, precision) {
   list(
     tolerance = rounding[[precision]]$tie * (inner[2] - inner[1]),
     relative = rounding[[precision]]$relative,
-    bounds = if (meaning == "probability") {
+    bounds = if (meaning %in% c("probability", "survival")) {
       c(0, 1)
     } else if (meaning == "risk" && min(distinct) > 0) {
       c(0, Inf)

@@ -109,8 +109,12 @@ class, and \code{pinball_loss()} its own quantile if it has one.
    \code{"pr_auc"} \tab \code{pr_auc_score} \tab any score \tab By trapezoids, as in yardstick \cr
    \code{"average_precision"} \tab \code{average_precision_score} \tab any score \tab The same curve by steps \cr
    \code{"hinge"} \tab \code{hinge_loss} \tab decision values \tab Crammer and Singer's for several classes \cr
-   \code{"c_index"} \tab \code{concordance_index} \tab risks or times \tab Harrell's, for a right-censored \code{Surv} \cr
+   \code{"c_index"} \tab \code{concordance_index} \tab risks or times \tab Harrell's, for a \code{Surv} outcome \cr
 }
+
+
+For survival there are also the Brier score and AUC over time, and Uno's C: see
+\link{survival_losses}.
 }
 \section{The event class}{
 
@@ -125,7 +129,7 @@ tree, prefer \code{"average_precision"}.
 
 \section{yardstick metrics}{
 
-A numeric, class or probability metric works as \code{loss}, and so does a metric set.
+A numeric, class, probability or \link[=survival_losses]{survival} metric works as \code{loss}, and so does a metric set.
 Its event is the first level of \code{y}, unless \code{metric_tweak()} sets \code{event_level}.
 These run in Rust, give yardstick's value, and have intervals:\tabular{ll}{
    Kind \tab Metrics \cr

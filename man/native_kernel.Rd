@@ -45,7 +45,8 @@ score, which is about the second; more, or \code{"softmax"}, need one each.}
 
 \item{center, scale}{For each column: \code{x} is its value minus \code{center}, over \code{scale}.}
 
-\item{scores}{\verb{function(X)}, giving the scores, if they are not the \code{decision_function}.}
+\item{scores}{\verb{function(X)}, giving the scores, if they are not the \code{decision_function}.
+It gets the rows' \code{offset} if it has that argument.}
 
 \item{head}{\code{NULL}, or a stage between the scores and the link; see \code{\link[=native_layer]{native_layer()}}.}
 

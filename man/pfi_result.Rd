@@ -19,7 +19,7 @@ baseline_loss(result)
 }
 \value{
 \code{baseline_loss()} returns the loss on the untouched data: a number, or
-a named vector if there are several losses or outcomes.
+a named vector if there are several losses, outcomes or times.
 }
 \description{
 A result is a data frame with one row for each feature or group, loss and
@@ -31,6 +31,7 @@ unless you have rearranged it, and \code{head()} and \code{tail()} follow the pr
 \tabular{ll}{
    Column \tab Meaning \cr
    \code{feature}, \code{loss} \tab Names. With several outcomes there is also \code{output}. \cr
+   \code{eval_time} \tab The time, for \link{survival_losses} that have a row for each; \code{NA} for others. \cr
    \code{importance} \tab How much worse the loss gets. \cr
    \code{ratio} \tab The loss afterwards over the baseline; \code{NA} for scores or a zero baseline. \cr
    \code{mc_error} \tab The standard error from the finite number of permutations; 0 when exact. \cr

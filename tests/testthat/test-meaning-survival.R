@@ -1,13 +1,6 @@
 d <- outcome_data()
 x <- as.matrix(d[c("a", "b")])
 
-# Formulas find `Surv()` and the specials here, without survival on the search path.
-local_survival <- function(envir = parent.frame()) {
-  needs("survival")
-  names <- c("Surv", "strata", "coxph", "survreg", "pspline", "frailty", "ridge", "concordance")
-  list2env(mget(names, asNamespace("survival")), envir)
-}
-
 test_that("coxph and survreg are scored by their own concordance", {
   local_survival()
   models <- list(

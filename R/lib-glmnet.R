@@ -29,10 +29,13 @@ glmnet_adapter <- function(path, penalty, ...) {
   family <- if (inherits(path, "glmnetfit") && inherits(path$family, "family")) path$family
   is_coded <- is.null(path$classnames) && isTRUE(family$family %in% c("binomial", "quasibinomial"))
   classes <- if (is_coded) code_labels(2) else path$classnames
+  curves <- if (inherits(path, "coxnet")) coxnet_curves(path, predict("link"), list(...))
   new_pfi_adapter(
     predict = if (is.null(path$classnames)) response,
     predict_proba = if (!is.null(classes)) response,
     decision_function = predict("link"),
+    predict_survival = curves$predict,
+    probability_hint = curves$hint,
     meaning = if (is_coded) {
       "probability"
     } else if (inherits(path, "coxnet")) {
@@ -47,15 +50,75 @@ glmnet_adapter <- function(path, penalty, ...) {
     offset = if (isTRUE(path$offset)) adapter_offset(),
     trained_on = glmnet_trained_on(path, classes),
     packages = packages,
-    native = function(estimator, X, method) {
+    native = function(estimator, X, method, times = NULL) {
       slopes <- if (inherits(path, "relaxed")) {
         relaxed_slopes(estimator, penalty, ...)
       } else {
         glmnet_slopes(path, if (is.character(penalty)) estimator[[penalty]] else penalty)
       }
+      if (!is.null(times)) {
+        scores <- function(X, offset = NULL) {
+          curves$scores(estimator, if (is.data.frame(X)) numeric_matrix(X) else X, times, offset)
+        }
+        slopes <- slopes[, rep(1, length(times)), drop = FALSE]
+        return(native_additive(slopes, link = curves$link, scores = scores))
+      }
       native_additive(slopes, link = family$link %||% glmnet_link(path))
     }
   )
+}
+
+# A path keeps no baseline hazard, so its curves need the `training` rows among its options.
+# `linear(estimator, X, offset)` is its linear predictor.
+coxnet_curves <- function(path, linear, training) {
+  if (is.null(training[["x"]]) || is.null(training[["y"]])) {
+    return(list(
+      hint = paste(
+        "glmnet keeps no baseline hazard. Give its training data, as",
+        "`model_options(model, x = , y = )`, with `weights` and `offset` if it had them."
+      )
+    ))
+  }
+  if (!is.null(attr(training[["y"]], "strata"))) {
+    return(list(hint = "The columns of a stratified glmnet model do not tell a row's stratum."))
+  }
+  baseline <- NULL
+  scores <- function(estimator, X, times, offset = NULL) {
+    if (is.null(baseline)) {
+      check_coxnet_training(path, training)
+      fitted <- linear(estimator, training[["x"]], training[["offset"]])
+      baseline <<- cox_baseline(coxnet_outcome(training[["y"]]), fitted, training[["weights"]])
+    }
+    baseline$scores(linear(estimator, X, offset), times)
+  }
+  link <- "exp of minus exp"
+  list(link = link, scores = scores, predict = curve_function(link, scores))
+}
+
+coxnet_outcome <- function(y) {
+  if (inherits(y, "Surv")) y else survival::Surv(y[, "time"], y[, "status"])
+}
+
+# The `training` rows must give the share of the deviance that the path says it explains.
+check_coxnet_training <- function(path, training) {
+  explained <- function(...) {
+    offset <- training[["offset"]] %||% numeric(path$nobs)
+    last <- if (nrow(training[["x"]]) == path$nobs) path$beta[, length(path$lambda)]
+    deviance <- function(predictor) {
+      y <- coxnet_outcome(training[["y"]])
+      glmnet::coxnet.deviance(predictor, y, weights = training[["weights"]], ...)
+    }
+    1 - deviance(as.vector(training[["x"]] %*% last) + offset) / deviance(offset)
+  }
+  # Newer versions may break ties by Efron's rule.
+  shares <- c(try_quietly(explained()), try_quietly(explained(cox.ties = "efron")))
+  if (!isTRUE(any(abs(shares - path$dev.ratio[length(path$lambda)]) < 1e-6))) {
+    stop_pfi(
+      "model",
+      "{.arg x} and {.arg y} in {.fn model_options} are not what this glmnet model was trained on.",
+      i = "Give all its training rows, with {.arg weights} and {.arg offset} if it had them."
+    )
+  }
 }
 
 # A path keeps the deviance of its training rows with no column, and at each penalty.

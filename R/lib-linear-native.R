@@ -7,11 +7,20 @@ linear_native <- function(estimator, X, method) {
 }
 
 # `coefficients` has a row for each column of the design, except for those of the `dropped` terms,
-# of which 0 is the intercept. `...` goes to `native_additive()`.
-design_native <- function(frame, contrasts, coefficients, link, ..., dropped = NULL) {
+# of which 0 is the intercept. `elsewhere` are expressions that the model also reads, besides its
+# offsets. `...` goes to `native_additive()`.
+design_native <- function(
+  frame,
+  contrasts,
+  coefficients,
+  link,
+  ...,
+  dropped = NULL,
+  elsewhere = NULL
+) {
   collector <- term_collector()
   collect_design(collector, frame, contrasts, coefficients, dropped)
-  collector$finish(link, ..., elsewhere = term_offsets(attr(frame, "terms")))
+  collector$finish(link, ..., elsewhere = c(term_offsets(attr(frame, "terms")), elsewhere))
 }
 
 design_matrix <- function(frame, contrasts = NULL) {

@@ -58,6 +58,20 @@ parsnip_adapter <- function(
     predict_proba = if (!is.null(classes) && !is.null(fit$spec$method$pred$prob)) {
       function(estimator, X) class_matrix(shares(estimator, X), classes, ".pred_")
     },
+    # The inner model's own curves are the same, and much quicker.
+    predict_survival = if (
+      !is.null(fit$spec$method$pred$survival) &&
+        (own_rule || is.null(inner$adapter$predict_survival))
+    ) {
+      function(estimator, X, times) {
+        tables <- predicts(type = "survival", eval_time = times)(estimator, X)$.pred
+        matrix(
+          unlist(lapply(tables, .subset2, ".pred_survival")),
+          ncol = length(times),
+          byrow = TRUE
+        )
+      }
+    },
     ...,
     process = if (is.null(terms)) {
       before

@@ -10,7 +10,12 @@ pfi_adapter.coxph <- function(estimator, ...) {
       own(estimator, X)
     }
   }
-  survival_adapter(estimator, predict = predict("risk"), decision_function = predict("lp"))
+  survival_adapter(
+    estimator,
+    coxph_curves(estimator, predict("lp")),
+    predict = predict("risk"),
+    decision_function = predict("lp")
+  )
 }
 
 #' @export
@@ -19,6 +24,7 @@ pfi_adapter.survreg <- function(estimator, ...) {
   offsets <- term_offsets(estimator$terms)
   survival_adapter(
     estimator,
+    survreg_curves(estimator, log_time),
     # The model predicts time, so a low value is a high risk. The library leaves the offset out.
     decision_function = function(estimator, X, offset = 0) -(log_time(estimator, X) + offset),
     offset = if (length(offsets) > 0) {
@@ -27,13 +33,14 @@ pfi_adapter.survreg <- function(estimator, ...) {
   )
 }
 
-survival_adapter <- function(estimator, ...) {
+survival_adapter <- function(estimator, curves, ...) {
   packages <- c(use_library("survival"), if (inherits(estimator, "rms")) "rms")
   terms <- estimator$terms
-  strata <- term_variables(terms)[attr(terms, "specials")$strata]
+  strata <- strata_terms(terms)
   others <- setdiff(term_variables(terms), strata)
   new_pfi_adapter(
     ...,
+    predict_survival = curves$predict,
     meaning = "risk",
     inputs = adapter_formula(
       terms,
@@ -48,12 +55,35 @@ survival_adapter <- function(estimator, ...) {
     ),
     trained_on = training_check(survival_trained_on),
     packages = packages,
-    native = survival_native
+    native = function(estimator, X, method, times = NULL) {
+      if (is.null(times)) {
+        sign <- if (inherits(estimator, "coxph")) 1 else -1
+        return(survival_native(estimator, X, sign, "exp"))
+      }
+      if (is.null(curves$slope)) {
+        native_decline("no native engine for the curves of this distribution, or of several scales")
+      }
+      survival_native(
+        estimator,
+        X,
+        rep(curves$slope, length(times)),
+        curves$link,
+        scores = function(X, offset = NULL) {
+          if (is.null(offset)) {
+            curves$scores(estimator, X, times)
+          } else {
+            curves$scores(estimator, X, times, offset)
+          }
+        },
+        elsewhere = strata
+      )
+    }
   )
 }
 
+# Each score is the linear predictor times one of `slopes`, and `...` goes to `design_native()`.
 # Strata have no coefficients of their own, and a Cox model has no intercept.
-survival_native <- function(estimator, X, method) {
+survival_native <- function(estimator, X, slopes, link, ...) {
   terms <- estimator$terms
   is_cox <- inherits(estimator, "coxph")
   attr(terms, "intercept") <- if (is_cox) 1L else attr(terms, "intercept")
@@ -72,8 +102,9 @@ survival_native <- function(estimator, X, method) {
   design_native(
     frame,
     estimator$contrasts[names(estimator$contrasts) %in% names(Filter(is_categorical, frame))],
-    if (is_cox) estimator$coefficients else -estimator$coefficients,
-    "exp",
+    outer(estimator$coefficients, slopes),
+    link,
+    ...,
     dropped = c(if (is_cox) 0, dropped)
   )
 }

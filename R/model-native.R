@@ -56,7 +56,11 @@ import_native <- function(model, view, method, times = NULL) {
     view_offset(model, view),
     function(view) {
       predict <- function(predictor, view) {
-        as_prediction(description$scores(model_table(view, "any")))
+        X <- model_table(view, "any")
+        offset <- if (takes_argument(description$scores, "offset")) view_offset(model, view)
+        as_prediction(
+          if (is.null(offset)) description$scores(X) else description$scores(X, offset = offset)
+        )
       }
       predictor <- new_predictor(model, new_output(adapter, link, times = times), 0)
       predict_in_batches(

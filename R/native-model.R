@@ -30,6 +30,7 @@
 #'   matrix with a column for each score.
 #' @param terms `NULL`, or a list with the positions of the columns that each term multiplies.
 #' @param scores `function(X)`, giving the scores, if they are not the `decision_function`.
+#'   It gets the rows' `offset` if it has that argument.
 #' @param head `NULL`, or a stage between the scores and the link; see [native_layer()].
 #' @param trees The trees, in the given `format`. It is evaluated only when needed.
 #' @param format The name of a format.

@@ -54,11 +54,15 @@ is_constant <- function(name, environment, rows) {
 # The environment of `terms`, in which `Surv()` and `strata()` are found even if survival is not
 # attached.
 with_surv <- function(terms) {
-  rlang::env(
-    environment(terms) %||% baseenv(),
-    Surv = function(...) survival::Surv(...),
-    strata = function(...) survival::strata(...)
+  environment <- rlang::env(environment(terms) %||% baseenv())
+  # The functions themselves, since `strata()` labels its levels by the names in its call.
+  rlang::env_bind_lazy(
+    environment,
+    Surv = survival::Surv,
+    strata = survival::strata,
+    .eval_env = baseenv()
   )
+  environment
 }
 
 is_in_workspace <- function(name, environment) {

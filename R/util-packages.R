@@ -5,6 +5,7 @@
 oldest_versions <- c(
   caret = "6.0.93",
   e1071 = "1.7.9",
+  flexsurv = "2.3.2",
   gbm = "2.1.8.1",
   glmnet = "4.0.2",
   kernlab = "0.9.30",

@@ -59,7 +59,8 @@ nothing: later arguments go by name.}
 
 \item{terms}{\code{NULL}, or a list with the positions of the columns that each term multiplies.}
 
-\item{scores}{\verb{function(X)}, giving the scores, if they are not the \code{decision_function}.}
+\item{scores}{\verb{function(X)}, giving the scores, if they are not the \code{decision_function}.
+It gets the rows' \code{offset} if it has that argument.}
 
 \item{head}{\code{NULL}, or a stage between the scores and the link; see \code{\link[=native_layer]{native_layer()}}.}
 

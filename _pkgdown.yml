@@ -28,4 +28,4 @@ reference:
 articles:
   - title: Guides
     navbar: ~
-    contents: [pfi, reading-results, frameworks, correlated-features]
+    contents: [pfi, reading-results, frameworks, correlated-features, survival]

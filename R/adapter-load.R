@@ -20,7 +20,8 @@
 #' | randomForestSRC | yes | | yes | Survival curves; one outcome and one cause |
 #' | gbm | yes | yes | yes | The best iteration, as in `predict()` |
 #' | xgboost, lightgbm | yes | yes | yes | Both interfaces of each |
-#' | `coxph`, `survreg` | | yes | yes | Scored as risks, within their strata |
+#' | `coxph`, `survreg` | | yes | yes | Survival curves; risks are compared within strata |
+#' | flexsurv | | | | Survival curves; the risk is the cumulative hazard at the median time |
 #' | parsnip, workflows, caret, mlr3 | as the model | as the model | as the model | |
 #'
 #' Any other class gets `predict(estimator, X)`, with the output checked. So does a
@@ -40,6 +41,14 @@
 #' read from a file, show nothing, and neither does an outcome that was transformed
 #' before fitting. So pfi warns, with class `pfi_warning_baseline`, if the model is
 #' far worse than a constant or ranks the rows worse than chance.
+#'
+#' @section Survival curves:
+#' A Cox model's curves are those of `survfit()`. With strata, or with `y = FALSE`,
+#' they need its training data: fit it with `model = TRUE`, or leave the data where its
+#' formula finds them. glmnet keeps none, so give them as `model_options(model, x = , y = )`,
+#' with `weights` and `offset` if it had those; a learner can return that too. In both
+#' cases pfi refuses data that do not reproduce the fit. A stratified glmnet model has
+#' only risks. See [survival_losses].
 #'
 #' @section Columns:
 #' Columns and factor levels are matched to the model by name. A column of another

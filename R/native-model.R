@@ -36,8 +36,8 @@
 #' @param format The name of a format.
 #' @param columns The model's own columns, from `native_columns()`.
 #' @param link The inverse link: a link name of [stats::family()], or `"exp"`, `"exp of minus"`,
-#'   `"logistic"`, `"double logistic"`, nnet's `"clipped logistic"`, `"softmax"`
-#'   or `"step"`. For trees, `NULL` is
+#'   `"exp of minus exp"`, `"logistic"`, `"double logistic"`, nnet's `"clipped logistic"`,
+#'   `"softmax"` or `"step"`. For trees, `NULL` is
 #'   the one in the library's own file, or else the identity. Two classes need one
 #'   score, which is about the second; more, or `"softmax"`, need one each.
 #' @param start For a table of nodes, the number that each score starts from.

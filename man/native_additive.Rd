@@ -49,8 +49,8 @@ matrix with a column for each score.}
 \item{columns}{The model's own columns, from \code{native_columns()}.}
 
 \item{link}{The inverse link: a link name of \code{\link[stats:family]{stats::family()}}, or \code{"exp"}, \code{"exp of minus"},
-\code{"logistic"}, \code{"double logistic"}, nnet's \code{"clipped logistic"}, \code{"softmax"}
-or \code{"step"}. For trees, \code{NULL} is
+\code{"exp of minus exp"}, \code{"logistic"}, \code{"double logistic"}, nnet's \code{"clipped logistic"},
+\code{"softmax"} or \code{"step"}. For trees, \code{NULL} is
 the one in the library's own file, or else the identity. Two classes need one
 score, which is about the second; more, or \code{"softmax"}, need one each.}
 

@@ -41,7 +41,8 @@ predictions mean. To add a class, write a method that returns
    randomForestSRC \tab yes \tab  \tab yes \tab Survival curves; one outcome and one cause \cr
    gbm \tab yes \tab yes \tab yes \tab The best iteration, as in \code{predict()} \cr
    xgboost, lightgbm \tab yes \tab yes \tab yes \tab Both interfaces of each \cr
-   \code{coxph}, \code{survreg} \tab  \tab yes \tab yes \tab Scored as risks, within their strata \cr
+   \code{coxph}, \code{survreg} \tab  \tab yes \tab yes \tab Survival curves; risks are compared within strata \cr
+   flexsurv \tab  \tab  \tab  \tab Survival curves; the risk is the cumulative hazard at the median time \cr
    parsnip, workflows, caret, mlr3 \tab as the model \tab as the model \tab as the model \tab  \cr
 }
 
@@ -50,7 +51,7 @@ Any other class gets \code{predict(estimator, X)}, with the output checked. So d
 subclass of these that has a \code{predict()} method of its own. Where a library
 breaks ties between classes at random, pfi takes the first class.
 
-The oldest supported versions are caret 6.0.93, e1071 1.7.9, gbm 2.1.8.1, glmnet 4.0.2, kernlab 0.9.30, lightgbm 4.0.0, mgcv 1.8.31, mlr3 0.11.0, nnet 7.3.17, parsnip 1.1.0, randomForest 4.6.14, randomForestSRC 3.6.0, ranger 0.15.1, recipes 1.0.1, rpart 4.1.15, survival 3.2.3, workflows 1.1.3, xgboost 1.6.2.
+The oldest supported versions are caret 6.0.93, e1071 1.7.9, flexsurv 2.3.2, gbm 2.1.8.1, glmnet 4.0.2, kernlab 0.9.30, lightgbm 4.0.0, mgcv 1.8.31, mlr3 0.11.0, nnet 7.3.17, parsnip 1.1.0, randomForest 4.6.14, randomForestSRC 3.6.0, ranger 0.15.1, recipes 1.0.1, rpart 4.1.15, survival 3.2.3, workflows 1.1.3, xgboost 1.6.2.
 }
 
 \section{What is scored}{
@@ -65,6 +66,16 @@ an offset is never scored without one. \code{xgb.train()}, and a lightgbm model 
 read from a file, show nothing, and neither does an outcome that was transformed
 before fitting. So pfi warns, with class \code{pfi_warning_baseline}, if the model is
 far worse than a constant or ranks the rows worse than chance.
+}
+
+\section{Survival curves}{
+
+A Cox model's curves are those of \code{survfit()}. With strata, or with \code{y = FALSE},
+they need its training data: fit it with \code{model = TRUE}, or leave the data where its
+formula finds them. glmnet keeps none, so give them as \code{model_options(model, x = , y = )},
+with \code{weights} and \code{offset} if it had those; a learner can return that too. In both
+cases pfi refuses data that do not reproduce the fit. A stratified glmnet model has
+only risks. See \link{survival_losses}.
 }
 
 \section{Columns}{

@@ -166,5 +166,8 @@ overrides_predict <- function(estimator, adapter) {
 # What is left of an adapter when nobody knows what its calls now return.
 distrust <- function(adapter) {
   meaning <- if (adapter$meaning == "class") "class" else "unknown"
+  if (!is.null(adapter[["predict"]])) {
+    adapter["predict_survival"] <- list(NULL)
+  }
   replace(adapter, c("meaning", "independent"), list(meaning, FALSE))
 }

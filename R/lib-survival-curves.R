@@ -71,8 +71,8 @@ coxph_curves <- function(model, linear) {
   list(link = link, slope = 1, scores = scores, predict = curve_function(link, scores))
 }
 
-# A fit keeps its strata only on request. Otherwise they are read from its data, as `survfit()` does,
-# and those must still give the fit's likelihood.
+# A fit keeps its strata only on request. Otherwise they are read from its data, as `survfit()`
+# does, and those must still give the fit's likelihood.
 coxph_baseline <- function(model) {
   positions <- attr(model$terms, "specials")$strata
   y <- model[["y"]]

@@ -41,9 +41,9 @@
 #' tree, prefer `"average_precision"`.
 #'
 #' @section yardstick metrics:
-#' A numeric, class, probability or [survival][survival_losses] metric works as `loss`, and so does a metric set.
-#' Its event is the first level of `y`, unless `metric_tweak()` sets `event_level`.
-#' These run in Rust, give yardstick's value, and have intervals:
+#' A numeric, class, probability or [survival][survival_losses] metric works as `loss`,
+#' and so does a metric set. Its event is the first level of `y`, unless `metric_tweak()`
+#' sets `event_level`. These run in Rust, give yardstick's value, and have intervals:
 #'
 #' | Kind | Metrics |
 #' |---|---|

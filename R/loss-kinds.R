@@ -6,7 +6,7 @@
 # * `is_score`: whether higher is better.
 # * `per_row`: whether it is a mean over rows, or derived from one.
 # * `quantile`, `power`, `delta`, `beta`: the kernel's parameter, if it has one.
-# * `times`, `tau`: those of a survival loss. `origin`: where an integral over time is measured from.
+# * `times`, `tau`: those of a survival loss. `origin`: where the span of an integral starts.
 # * `by_time`: whether one written in R gives a result for each of `times`.
 # * `estimator`, `event_level`: for a score of each class against the rest; see `bind_average()`.
 # * `positive`: the event, by name. `if_weighted`: the loss that takes its place under weights.

@@ -6,10 +6,12 @@
 #'
 #' | Function | Name in a result | Needs | Rows for a feature |
 #' |---|---|---|---|
-#' | `survival_brier_score()` | `survival_brier` | curves | one for each `eval_time` |
+#' | `survival_brier_score()` | `survival_brier` | curves | one for each time |
 #' | `integrated_brier_score()` | `integrated_brier` | curves | one |
-#' | `cumulative_dynamic_auc()` | `cumulative_dynamic_auc` | curves or risks | one for each `eval_time` |
+#' | `cumulative_dynamic_auc()` | `cumulative_dynamic_auc` | curves or risks | one for each time |
 #' | `concordance_index_ipcw()` | `c_index_ipcw` | risks | one |
+#'
+#' A result names each time in its column `eval_time`.
 #'
 #' The Brier score at a time is the squared error of the probability of surviving
 #' past it. It is a mean over rows, so it allows `n_permutations = Inf` and

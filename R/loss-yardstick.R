@@ -169,7 +169,7 @@ survival_metric_in_r <- function(metric, origin, times) {
       if (is_static) list(estimate = quote(estimate)) else list(quote(estimate)),
       if (!is.null(weights)) list(case_weights = quote(weights))
     )
-    value <- eval(rlang::call2("metric", quote(data), truth = quote(truth), !!!columns))$.estimate
+    value <- rlang::inject(metric(data, truth = !!quote(truth), !!!columns))$.estimate
     if (direction == "zero") abs(value) else value
   }
   wants <- if (is_static) "time" else "survival"

@@ -129,9 +129,9 @@ tree, prefer \code{"average_precision"}.
 
 \section{yardstick metrics}{
 
-A numeric, class, probability or \link[=survival_losses]{survival} metric works as \code{loss}, and so does a metric set.
-Its event is the first level of \code{y}, unless \code{metric_tweak()} sets \code{event_level}.
-These run in Rust, give yardstick's value, and have intervals:\tabular{ll}{
+A numeric, class, probability or \link[=survival_losses]{survival} metric works as \code{loss},
+and so does a metric set. Its event is the first level of \code{y}, unless \code{metric_tweak()}
+sets \code{event_level}. These run in Rust, give yardstick's value, and have intervals:\tabular{ll}{
    Kind \tab Metrics \cr
    Numeric \tab \code{rmse}, \code{mae}, \code{mape}, \code{huber_loss}, \code{rsq}, \code{rsq_trad} \cr
    Probability \tab \code{mn_log_loss}, \code{brier_class} \cr

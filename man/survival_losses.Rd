@@ -39,12 +39,14 @@ Rust and have intervals. The function that each returns can also be called as
 \details{
 \tabular{llll}{
    Function \tab Name in a result \tab Needs \tab Rows for a feature \cr
-   \code{survival_brier_score()} \tab \code{survival_brier} \tab curves \tab one for each \code{eval_time} \cr
+   \code{survival_brier_score()} \tab \code{survival_brier} \tab curves \tab one for each time \cr
    \code{integrated_brier_score()} \tab \code{integrated_brier} \tab curves \tab one \cr
-   \code{cumulative_dynamic_auc()} \tab \code{cumulative_dynamic_auc} \tab curves or risks \tab one for each \code{eval_time} \cr
+   \code{cumulative_dynamic_auc()} \tab \code{cumulative_dynamic_auc} \tab curves or risks \tab one for each time \cr
    \code{concordance_index_ipcw()} \tab \code{c_index_ipcw} \tab risks \tab one \cr
 }
 
+
+A result names each time in its column \code{eval_time}.
 
 The Brier score at a time is the squared error of the probability of surviving
 past it. It is a mean over rows, so it allows \code{n_permutations = Inf} and

@@ -192,3 +192,18 @@ test_that("parsnip's censored models have curves, whether pfi knows their engine
   model$fit <- list(hidden = model$fit, terms = model$fit$terms)
   expect_curves(expected, model, d, engines = "auto")
 })
+
+test_that("a model whose curves cannot be known has none", {
+  local_survival()
+  needs("glmnet")
+  brier <- survival_brier_score(5)
+  model <- coxph(Surv(time, status) ~ a + b, train)
+  class(model) <- c("rescaled_cox", class(model))
+  .S3method("predict", "rescaled_cox", function(object, ...) 2 * NextMethod())
+  expect_error(run_briefly(model, d, loss = brier), "method = function")
+
+  x <- as.matrix(train[c("a", "b")])
+  y <- glmnet::stratifySurv(Surv(train$time, train$status), train$site)
+  path <- suppressWarnings(glmnet::glmnet(x, y, "cox", lambda = 0.01))
+  expect_error(run_briefly(model_options(path, x = x, y = y), x, y, loss = brier), "stratum")
+})

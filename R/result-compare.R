@@ -92,6 +92,7 @@ interval_details <- function(name, estimates, info) {
 tidy.pfi_comparison <- function(x, conf.level = 0.95, ...) {
   check_between(conf.level, "conf.level")
   details <- comparison_details(x)
+  details$std_error <- x$std_error
   reach <- matrix(NA_real_, nrow(x), 2)
   for (rows in split(seq_len(nrow(x)), details$method)) {
     reach[rows, ] <- interval_reach(details[rows, ], details[rows[1], ], conf.level)

@@ -103,3 +103,18 @@ test_that("only shared features and losses are compared", {
   expect_equal(difference$importance, results$one$importance[1] - other$importance[2])
   expect_error(importance_difference(results$one, score(models$two, loss = "mae")), "share")
 })
+
+test_that("results that any release stored can be compared", {
+  results_in <- function(x) {
+    if (inherits(x, "pfi_result")) {
+      list(x)
+    } else if (rlang::is_bare_list(x)) {
+      gather(x)
+    }
+  }
+  gather <- function(parts) do.call(c, unname(lapply(parts, results_in)))
+  stored <- gather(lapply(list.files(test_path("fixtures"), "[.]rds$", full.names = TRUE), readRDS))
+  expect_gt(length(stored), 5)
+  all <- compare_importance(stored)
+  expect_equal(tidy(all)$conf.low, all$conf_low)
+})

@@ -24,8 +24,9 @@ new_figure <- function(x, top_n, type, over_time) {
   points$axis <- in_order(vctrs::vec_group_id(points[c("title", "scale")]))
   points$method <- in_order(points$method)
   points$panel <- if (over_time) time_panels(points) else baseline_panels(points)
+  label_width <- if (over_time || nlevels(points$panel) > 1) 24 else 40
   list(
-    points = top_features(points, top_n %||% if (over_time) 6 else 20),
+    points = top_features(points, top_n %||% if (over_time) 6 else 20, label_width),
     reference = if (type == "ratio") 1 else 0,
     over_time = over_time
   )
@@ -131,13 +132,13 @@ time_panels <- function(points) {
 
 # The points of the `count` features that reach furthest on the first axis that has them, with a
 # `label` whose levels run from the least of those to the most important.
-top_features <- function(points, count) {
+top_features <- function(points, count, label_width) {
   # A difference matters whatever its sign.
   reach <- ifelse(startsWith(points$scale, "difference"), abs(points$importance), points$importance)
   ranked <- unique(points$feature[order(points$axis, -reach)])
   shown <- utils::head(ranked, count)
   points <- points[points$feature %in% shown, ]
-  labels <- make.unique(shorten(shown, if (nlevels(points$panel) > 1) 24 else 40), sep = " ")
+  labels <- make.unique(shorten(shown, label_width), sep = " ")
   points$label <- factor(points$feature, rev(shown), rev(labels))
   droplevels(points)
 }

@@ -9,13 +9,12 @@ autoplot.pfi_result <- function(object, top_n = NULL, ..., type = "importance", 
   if (count == 1 && !figure$over_time) {
     return(plot)
   }
-  columns <- min(count, max(1, 70 %/% (max(nchar(levels(figure$points$series))) + 5)))
-  legend <- ggplot2::guide_legend(ncol = columns)
+  legend <- ggplot_legend(levels(figure$points$series))
   plot +
     mapped(colour = "series", shape = "series") +
-    ggplot2::scale_colour_manual(NULL, values = series_colours(count), guide = legend) +
-    ggplot2::scale_shape_manual(NULL, values = series_symbols(count), guide = legend) +
-    ggplot2::theme(legend.position = "bottom", legend.justification = "right")
+    ggplot2::scale_colour_manual(NULL, values = series_colours(count), guide = legend$guide) +
+    ggplot2::scale_shape_manual(NULL, values = series_symbols(count), guide = legend$guide) +
+    legend$theme
 }
 
 #' @exportS3Method ggplot2::autoplot
@@ -24,6 +23,22 @@ autoplot.pfi_comparison <- autoplot.pfi_result
 # Aesthetics from the names of columns.
 mapped <- function(...) {
   ggplot2::aes(!!!rlang::syms(c(...)))
+}
+
+# The `guide` and `theme` of a legend: below the panels, or beside them in small print if long.
+ggplot_legend <- function(entries) {
+  count <- length(entries)
+  columns <- min(count, max(1, 70 %/% (max(nchar(entries)) + 5)))
+  if (count <= 3 * columns) {
+    theme <- ggplot2::theme(legend.position = "bottom", legend.justification = "right")
+  } else {
+    columns <- ceiling(count / 25)
+    theme <- ggplot2::theme(
+      legend.key.size = ggplot2::unit(0.6, "lines"),
+      legend.text = ggplot2::element_text(size = ggplot2::rel(0.55))
+    )
+  }
+  list(guide = ggplot2::guide_legend(ncol = columns), theme = theme)
 }
 
 ggplot_points <- function(figure) {
@@ -49,6 +64,7 @@ ggplot_points <- function(figure) {
       ncol = across,
       labeller = ggplot2::as_labeller(function(titles) wrap_titles(titles, 54 / across))
     ) +
+    ggplot2::guides(x = ggplot2::guide_axis(check.overlap = TRUE)) +
     ggplot2::labs(x = scale_title(figure), y = NULL) +
     ggplot2::theme(axis.text.y = ggplot2::element_text(size = ggplot2::rel(label_size)))
 }
@@ -60,21 +76,30 @@ ggplot_lines <- function(figure) {
   } else {
     ggplot2::facet_wrap("panel", scales = "free_y", ncol = panels_across(figure))
   }
-  points$title <- in_order(points$title)
+  points$title <- in_order(wrap_titles(chartr("_", " ", points$title), 16))
   ggplot2::ggplot(points, mapped(x = "eval_time", y = "importance", group = "series")) +
     ggplot2::geom_hline(yintercept = figure$reference, linetype = "dashed", colour = "grey40") +
+    ggplot_bands(points[!is.na(points$conf_low), ]) +
+    ggplot2::geom_line() +
+    ggplot2::geom_point() +
+    panels +
+    ggplot2::labs(x = "time", y = scale_title(figure))
+}
+
+# NULL if there are no `points` with an interval.
+ggplot_bands <- function(points) {
+  if (nrow(points) == 0) {
+    return(NULL)
+  }
+  colours <- stats::setNames(series_colours(nlevels(points$series)), levels(points$series))
+  list(
     ggplot2::geom_ribbon(
       mapped(ymin = "conf_low", ymax = "conf_high", fill = "series"),
-      points[!is.na(points$conf_low), ],
+      points,
       alpha = band_opacity,
       colour = NA,
       show.legend = FALSE
-    ) +
-    ggplot2::geom_line() +
-    ggplot2::geom_point() +
-    ggplot2::scale_fill_manual(
-      values = stats::setNames(series_colours(nlevels(points$series)), levels(points$series))
-    ) +
-    panels +
-    ggplot2::labs(x = "time", y = scale_title(figure))
+    ),
+    ggplot2::scale_fill_manual(values = colours)
+  )
 }

@@ -62,7 +62,7 @@ plot.pfi_result <- function(x, top_n = NULL, ..., type = "importance", over_time
     graphics::mtext(layout$titles[position], 3, 0.3, cex = 0.95 * graphics::par("cex"))
   }
   draw_titles(figure, style)
-  draw_legend(entries, layout$legend_columns, style)
+  draw_legend(entries, layout$legend, style)
   invisible(x)
 }
 
@@ -83,7 +83,7 @@ default_style <- function(count) {
 }
 
 # Divides the device. Returns the number of panels `across`, their `titles`, the `label_size` and
-# the `legend_columns` for the legend's `entries`.
+# the `legend` of the `entries`.
 lay_out <- function(figure, entries, style) {
   points <- figure$points
   across <- panels_across(figure)
@@ -96,8 +96,8 @@ lay_out <- function(figure, entries, style) {
   graphics::par(cex = text_size, mgp = c(2, 0.6, 0))
   line <- text_size * graphics::par("cin")[2]
   inches <- function(text) max(0, graphics::strwidth(text, "inches"))
-  columns <- max(1, min(length(entries), size[1] %/% (inches(entries) + 0.5)))
-  below <- line * (1.5 + if (length(entries) > 0) ceiling(length(entries) / columns) + 0.3 else 0)
+  legend <- fit_legend(length(entries), (inches(entries) + 0.5) / size[1], line / size[2])
+  below <- line * (1.5 + legend$lines)
   above <- if (is.null(style$main)) 0 else 1.5 * line
   # Labels shrink to fit their lines, and take at most half of the width.
   widest <- if (figure$over_time) 0 else inches(levels(points$label))
@@ -109,7 +109,16 @@ lay_out <- function(figure, entries, style) {
     omi = c(below, left, above, 0),
     mar = c(1.8, if (figure$over_time) 1.8 else 0.5, line_count(titles) + 0.6, 0.8)
   )
-  list(across = across, titles = titles, label_size = label_size, legend_columns = columns)
+  list(across = across, titles = titles, label_size = label_size, legend = legend)
+}
+
+# The `columns`, text `size` and `lines` of a legend that takes at most about a third of the height.
+# The `width` and `height` of each of its `count` entries are shares of the device's.
+fit_legend <- function(count, width, height) {
+  size <- min(1, 1 / width, sqrt(1 / (3 * count * width * height)))
+  columns <- max(1, min(count, 1 %/% (size * width)))
+  lines <- if (count > 0) size * ceiling(count / columns) + 0.4 else 0
+  list(columns = columns, size = size, lines = lines)
 }
 
 line_count <- function(titles) {
@@ -199,20 +208,21 @@ draw_titles <- function(figure, style) {
 }
 
 # Below all panels.
-draw_legend <- function(entries, columns, style) {
+draw_legend <- function(entries, legend, style) {
   if (length(entries) == 0) {
     return(invisible())
   }
   graphics::legend(
     graphics::grconvertX(0.5, "ndc"),
-    graphics::grconvertY(0, "ndc"),
+    graphics::grconvertY(-0.3 * legend$size, "lines"),
     paste0(entries, "  "),
     col = rep_len(style$col, length(entries)),
     pch = rep_len(style$pch, length(entries)),
     pt.bg = style$bg,
-    ncol = columns,
+    ncol = legend$columns,
+    cex = legend$size,
     xjust = 0.5,
-    yjust = 0.1,
+    yjust = 0,
     bty = "n",
     xpd = NA
   )

@@ -94,3 +94,35 @@ test_that("each plot argument changes the picture, and any other is refused", {
   }
   expect_error(ggplot2::autoplot(full, col = "red"), "col")
 })
+
+test_that("a loss at several times is a line for each feature, on one axis for all models", {
+  needs("ggplot2", "survival")
+  times <- c(30, 90, 60)
+  formula <- survival::Surv(time, status) ~ karno + age + celltype
+  rows <- split(survival::veteran, seq_len(137) %% 2)
+  models <- list(
+    cox = survival::coxph(formula, rows[[1]]),
+    aft = survival::survreg(formula, rows[[1]])
+  )
+  score <- function(model, loss = survival_brier_score(times)) {
+    pfi_importance(model, rows[[2]], loss = loss, n_permutations = 3, random_state = 1)
+  }
+  both <- compare_importance(lapply(models, score))
+  expect_identical(tidy(both)$eval_time, both$eval_time)
+  plot <- ggplot2::autoplot(both)
+  lines <- ggplot2::layer_data(plot, 3)
+  expect_identical(nlevels(lines$PANEL), 2L)
+  expect_setequal(paste(lines$x, lines$y), paste(both$eval_time, both$importance))
+  expect_length(unique(lines$colour), 3)
+  expect_setequal(ggplot2::layer_data(plot, 2)$ymax, both$conf_high)
+  ranges <- lapply(ggplot2::ggplot_build(plot)$layout$panel_params, `[[`, "y.range")
+  expect_identical(ranges[[1]], ranges[[2]])
+  expect_drawn(drawn(plot(both, ylim = c(0, 1))), "(time)")
+  expect_identical(nlevels(ggplot2::autoplot(both, over_time = FALSE)$data$panel), 3L)
+
+  expect_no_warning(drawn(print(ggplot2::autoplot(both, type = "share"))))
+
+  mixed <- score(models$cox, list(survival_brier_score(times), "c_index"))
+  expect_message(ggplot2::autoplot(mixed), "c_index")
+  expect_setequal(glance(mixed)$eval_time, c(times, NA))
+})

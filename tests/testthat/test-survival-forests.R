@@ -50,6 +50,27 @@ test_that("survival curves are the library's own steps", {
   }
 })
 
+test_that("Brier scores run natively, and are those of the library's curves", {
+  needs("randomForestSRC")
+  withr::local_options(rf.cores = 1)
+  withr::local_seed(1)
+  # Without censoring, the score is a plain mean.
+  observed <- transform(test, status = 1, site = factor(site, c("q", "r", "p")))
+  rfsrc <- randomForestSRC::rfsrc(Surv(time, status) ~ a + b + site, train, ntree = 5)
+  for (forest in list(grow(), rfsrc)) {
+    own <- predict(forest, observed)
+    grid <- own$unique.death.times %||% own$time.interest
+    times <- c(grid[1] / 2, grid[30], mean(grid[60:61]))
+    curves <- cbind(1, own$survival[, c(30, 60)])
+    scores <- colMeans((outer(observed$time, times, ">") - curves)^2)
+    for (at in list(1:3, 2)) {
+      loss <- survival_brier_score(times[at])
+      expect_own_score(scores[at], forest, observed, loss = loss, engines = both_engines)
+    }
+    expect_native(forest, test, loss = list("c_index", cumulative_dynamic_auc(times[-1])))
+  }
+})
+
 test_that("a leaf with part of a curve is refused", {
   forest <- grow()
   leaf <- which(lengths(forest$forest$chf[[2]]) > 0)[1]
@@ -59,12 +80,12 @@ test_that("a leaf with part of a curve is refused", {
 
 # Each tree's concordance on the rows that it left out.
 concordance_by_tree <- function(forest, data, scored = TRUE) {
-  hazards <- predict(forest, data, predict.all = TRUE)$chf
+  risks <- apply(predict(forest, data, predict.all = TRUE)$chf, c(1, 3), sum)
   vapply(
     seq_len(forest$num.trees),
     function(tree) {
       out <- forest$inbag.counts[[tree]] == 0 & scored
-      risk <- signif(rowSums(hazards[,, tree])[out], 12)
+      risk <- signif(risks[out, tree], 12)
       if (sum(out) > 1) harrell(data[out, ], risk) else NA
     },
     1

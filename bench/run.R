@@ -9,7 +9,17 @@ for (file in c("measure", "peers", "cases")) {
 
 suites <- commandArgs(trailingOnly = TRUE)
 if (length(suites) == 0) {
-  suites <- c("native", "pipelines", "shapes", "callback", "adapters", "methods", "scale", "python")
+  suites <- c(
+    "native",
+    "pipelines",
+    "survival",
+    "shapes",
+    "callback",
+    "adapters",
+    "methods",
+    "scale",
+    "python"
+  )
 }
 for (suite in suites) {
   source(file.path("bench", paste0("suite-", suite, ".R")), new.env())

@@ -21,6 +21,7 @@
 #' | `categories` | Optional: a list of the codes that go left |
 #' | `missing_left` | Optional: whether missing values go left |
 #' | `value` | What a leaf adds to the score; a matrix if there are several scores |
+#' | `weight` | Optional: a leaf's weight. Each sum of values is divided by the sum of weights |
 #'
 #' `"xgboost"` takes that library's UBJSON as raw bytes, and `"lightgbm"` its text.
 #' `"ranger"`, `"randomForest"`, `"rfsrc"`, `"gbm"` and `"rpart"` take the arrays that
@@ -142,7 +143,7 @@ native_trees <- function(
     columns,
     link,
     format = format,
-    export = function() if (format == "nodes") node_arrays(trees, start) else trees,
+    export = function() if (format == "nodes") node_arrays(trees, start, link) else trees,
     offset_replaces_start = offset_replaces_start
   )
 }
@@ -154,11 +155,18 @@ new_native <- function(kind, columns, link, ...) {
   structure(model, class = "pfi_native_model")
 }
 
-node_arrays <- function(nodes, start) {
+node_arrays <- function(nodes, start, link) {
   needed <- c("tree", "left", "right", "column", "threshold", "value")
   if (!is.data.frame(nodes) || !all(needed %in% names(nodes)) || !is.numeric(start)) {
     stop_argument("trees", paste("a data frame with the columns", toString(needed)), nodes)
   }
+  if (!is.null(nodes[["weight"]]) && (!is.null(link) || any(start != 0))) {
+    stop_pfi("argument", "Trees with a {.field weight} take no {.arg link} or {.arg start}.")
+  }
+  # Few nodes split on categories, and a forest may have millions.
+  categories <- rep(list(integer()), length(nodes[["categories"]]))
+  listed <- lengths(nodes[["categories"]]) > 0
+  categories[listed] <- lapply(nodes[["categories"]][listed], as.integer)
   list(
     sizes = rle(as.integer(vctrs::vec_group_id(nodes$tree)))$lengths,
     left = as.integer(nodes$left),
@@ -166,9 +174,10 @@ node_arrays <- function(nodes, start) {
     columns = as.integer(nodes$column),
     thresholds = as.double(nodes$threshold),
     missing_goes_left = as.logical(nodes[["missing_left"]] %||% logical(nrow(nodes))),
-    categories = lapply(nodes[["categories"]], as.integer),
+    categories = categories,
     values = as.double(nodes$value),
-    starts = rep_len(as.double(start), NCOL(nodes$value))
+    starts = rep_len(as.double(start), NCOL(nodes$value)),
+    weights = as.double(nodes[["weight"]])
   )
 }
 

@@ -34,11 +34,13 @@ pub enum Link {
     Cloglog,
     Cauchit,
     Power(f64),
+    /// Each score but the last, over the last, times this factor. It leaves one score fewer.
+    Ratio(f64),
 }
 
 impl Link {
     #[inline(always)]
-    fn apply(self, scores: &mut [f64], rows: usize) {
+    fn apply(self, scores: &mut Vec<f64>, rows: usize) {
         macro_rules! each {
             (|$x:ident| $value:expr) => {
                 for score in scores.iter_mut() {
@@ -76,8 +78,21 @@ impl Link {
             Self::Cauchit => each!(|x| 0.5 + x.atan() * FRAC_1_PI),
             Self::Power(-1.0) => each!(|x| 1.0 / x),
             Self::Power(power) => each!(|x| x.powf(power)),
+            Self::Ratio(factor) => divide_by_last(scores, rows, factor),
         }
     }
+}
+
+#[inline(always)]
+fn divide_by_last(scores: &mut Vec<f64>, rows: usize, factor: f64) {
+    let kept = scores.len() - rows;
+    let (sums, weights) = scores.split_at_mut(kept);
+    for sums in sums.chunks_mut(rows) {
+        for (sum, weight) in sums.iter_mut().zip(&*weights) {
+            *sum = factor * *sum / weight;
+        }
+    }
+    scores.truncate(kept);
 }
 
 #[inline(always)]

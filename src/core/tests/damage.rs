@@ -174,6 +174,7 @@ proptest! {
             Nodes {
                 sizes: &a[5][..1], left: &a[0], right: &a[1], columns: &a[2], thresholds: &r[3], missing_goes_left: &a[4],
                 categories: vec![&a[5]], values: pfi_core::Table::from_shape((1, r[4].len()), &r[4]).unwrap(), starts: &[0.0],
+                weights: if classes == 0 { &[] } else { &r[5] },
             }.import(COLUMNS),
             Rpart {
                 left: &a[0], right: &a[1], splits: vec![&a[2], &[], &[]], fallback: &a[3],

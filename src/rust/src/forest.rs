@@ -53,6 +53,7 @@ fn nodes(table: Value) -> Result<Nodes> {
         categories: table.get("categories")?.map(Value::integers)?,
         values: values.table(values.doubles()?, left.len())?,
         starts: table.get("starts")?.doubles()?,
+        weights: table.get("weights")?.doubles()?,
     })
 }
 

@@ -1,7 +1,8 @@
 //! A plain table of nodes, for any library: `x <= t` goes left, and the trees are summed.
+//! With weights, that sum is divided by the sum of the leaves' weights.
 //! All numbering starts at 1.
 
-use super::index;
+use super::{damaged, index};
 use crate::forest::{Categories, Forest, Part, Source, Tree};
 use crate::output::Link;
 use crate::{Result, Table};
@@ -23,6 +24,19 @@ pub struct Nodes<'a> {
     pub values: Table<'a, f64>,
     /// For each score, what the sum starts from.
     pub starts: &'a [f64],
+    /// Empty for a plain sum.
+    pub weights: &'a [f64],
+}
+
+/// What the sum of the leaves is divided by.
+#[derive(Clone, Copy)]
+enum Divisor {
+    Constant(f64),
+    /// The sum of the weights, which is one more score. Scores share a fixed-point unit, so this
+    /// power of two brings the weights to the size of the values.
+    Weights {
+        scale: f64,
+    },
 }
 
 impl Nodes<'_> {
@@ -34,18 +48,59 @@ impl Nodes<'_> {
             (end - size, size)
         };
         let places: Vec<_> = self.sizes.iter().map(place).collect();
-        let trees = places.par_iter().map(|&(first, size)| self.tree(first, size, columns));
-        Forest::new(trees.collect::<Result<_>>()?, self.starts.to_vec(), 1.0, Link::Identity)
+        let divisor = self.divisor(&places).ok_or_else(|| damaged("weight"))?;
+        let (mut starts, mut link, mut constant) = (self.starts.to_vec(), Link::Identity, 1.0);
+        match divisor {
+            Divisor::Constant(total) => constant = total,
+            Divisor::Weights { scale } => {
+                starts.push(0.0);
+                link = Link::Ratio(scale);
+            }
+        }
+        let trees = places.par_iter().map(|&(first, nodes)| {
+            let source = Source { columns, scores: starts.len(), nodes, shares_nodes: false };
+            self.tree(first, source, divisor)
+        });
+        Forest::new(trees.collect::<Result<_>>()?, starts, constant, link)
     }
 
-    fn tree(&self, first: usize, nodes: usize, columns: usize) -> Result<Tree> {
-        let source = Source { columns, scores: self.starts.len(), nodes, shares_nodes: false };
+    fn divisor(&self, places: &[(usize, usize)]) -> Option<Divisor> {
+        if self.weights.is_empty() {
+            return Some(Divisor::Constant(1.0));
+        }
+        let (mut lightest, mut heaviest, mut largest_mean) = (f64::INFINITY, 0.0f64, 1e-100f64);
+        for &(first, size) in places {
+            let nodes = first..first + size;
+            let (left, right) = (self.left.get(nodes.clone())?, self.right.get(nodes)?);
+            // Pruning may have left nodes that no split leads to.
+            for &number in [1].iter().chain(left).chain(right).filter(|&&number| number >= 1) {
+                let node = number as usize - 1;
+                if *left.get(node)? >= 1 {
+                    continue;
+                }
+                let weight = *self.weights.get(first + node).filter(|&&weight| weight >= 0.0)?;
+                (lightest, heaviest) = (lightest.min(weight), heaviest.max(weight));
+                for score in (0..self.starts.len()).filter(|_| weight > 0.0) {
+                    let value = self.values.get([score, first + node])?;
+                    largest_mean = largest_mean.max(value.abs() / weight);
+                }
+            }
+        }
+        Some(if lightest == heaviest {
+            Divisor::Constant(heaviest * places.len() as f64)
+        } else {
+            Divisor::Weights { scale: largest_mean.log2().round().exp2() }
+        })
+    }
+
+    fn tree(&self, first: usize, source: Source, divisor: Divisor) -> Result<Tree> {
+        let nodes = source.nodes;
         let from_one = |number: i32| index(f64::from(number) - 1.0);
         source.build(1, |number: i32| {
             let node = first + from_one(number).filter(|&node| node < nodes)?;
             let children = [*self.left.get(node)?, *self.right.get(node)?];
             if children[0] < 1 {
-                return self.leaf(node);
+                return self.leaf(node, divisor);
             }
             let (column, threshold) =
                 (from_one(*self.columns.get(node)?)?, *self.thresholds.get(node)?);
@@ -59,11 +114,15 @@ impl Nodes<'_> {
         })
     }
 
-    fn leaf(&self, node: usize) -> Option<Part<i32>> {
+    fn leaf(&self, node: usize, divisor: Divisor) -> Option<Part<i32>> {
         let value = |score: usize| self.values.get([score, node]).copied();
-        match self.starts.len() {
-            1 => Some(Part::Leaf { score: 0, value: value(0)? }),
-            scores => (0..scores).map(value).collect::<Option<_>>().map(Part::WideLeaf),
-        }
+        let weight = match divisor {
+            Divisor::Constant(_) if self.starts.len() == 1 => {
+                return Some(Part::Leaf { score: 0, value: value(0)? });
+            }
+            Divisor::Constant(_) => None,
+            Divisor::Weights { scale } => Some(self.weights.get(node).map(|weight| weight * scale)),
+        };
+        (0..self.starts.len()).map(value).chain(weight).collect::<Option<_>>().map(Part::WideLeaf)
     }
 }

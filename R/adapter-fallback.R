@@ -5,7 +5,13 @@ pfi_adapter.default <- function(estimator, ...) {
   formula <- if (is.object(estimator)) try_quietly(stats::formula(estimator))
   family <- if (is.object(estimator)) try_quietly(stats::family(estimator))
   asks_response <- is.list(family) && !is.null(family$link) && !"type" %in% ...names()
-  predict <- if (asks_response) adapter_predict(type = "response", ...) else adapter_predict(...)
+  own <- function(...) {
+    adapter_predict(
+      ...,
+      .predict = if (takes_newdata(estimator)) predict_newdata else stats::predict
+    )
+  }
+  predict <- if (asks_response) own(type = "response", ...) else own(...)
   response <- stored_response(estimator)
   new_pfi_adapter(
     predict = function(estimator, X) {
@@ -17,6 +23,13 @@ pfi_adapter.default <- function(estimator, ...) {
     outcome = if (inherits(formula, "formula")) formula,
     classes = if (is.factor(response)) levels(response)
   )
+}
+
+# `newdata` need not be a method's second argument. One that has only dots passes them on.
+takes_newdata <- function(estimator) {
+  methods <- unlist(class_methods("predict", estimator))
+  arguments <- lapply(methods, function(method) setdiff(names(formals(method))[-1], "..."))
+  "newdata" %in% Find(length, arguments)
 }
 
 # The outcome in a model frame that the model kept. `model.frame()` might rebuild one from

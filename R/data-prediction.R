@@ -28,11 +28,12 @@ as_prediction <- function(value) {
   value
 }
 
-check_prediction_rows <- function(prediction, rows) {
+check_prediction_rows <- function(prediction, rows, hint = NULL) {
   if (NROW(prediction) != rows) {
     stop_pfi(
       "prediction",
-      "The model must give one prediction for each of {rows} rows, not {NROW(prediction)}."
+      "The model must give one prediction for each of {rows} rows, not {NROW(prediction)}.",
+      i = hint
     )
   }
   prediction
@@ -46,4 +47,9 @@ same_predictions <- function(actual, expected, tolerance) {
   is.numeric(actual) &&
     length(actual) == length(expected) &&
     isTRUE(all(abs(actual - expected) <= tolerance * max(abs(expected))))
+}
+
+# For a `predict()` method whose second argument is not the data.
+predict_newdata <- function(estimator, X, ...) {
+  stats::predict(estimator, newdata = X, ...)
 }

@@ -54,7 +54,11 @@ call_with <- function(predict, estimator, X, at, offset) {
 }
 
 predict_view <- function(predictor, view) {
-  check_prediction_rows(call_model(predictor, view), nrow(view$data))
+  check_prediction_rows(call_model(predictor, view), nrow(view$data), call_hint(predictor))
+}
+
+call_hint <- function(predictor) {
+  if (is.null(predictor$model$method)) method_hint
 }
 
 # The same in batches, for a model whose rows are known to be independent.
@@ -73,7 +77,7 @@ predict_available <- function(predictor, view) {
   attempt <- if (is.null(predictor$model$method)) try_quietly else identity
   prediction <- attempt(call_model(predictor, view))
   if (NROW(prediction) >= length(complete)) {
-    return(check_prediction_rows(prediction, length(complete)))
+    return(check_prediction_rows(prediction, length(complete), call_hint(predictor)))
   }
   if (!any(complete)) {
     stop_pfi("data", "The model cannot predict rows with missing values, and every row has one.")

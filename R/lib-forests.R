@@ -48,3 +48,14 @@ fills_leaves <- function(leaves, y, cells) {
   # Large leaves are filled by any rows.
   sum(alone) >= 10
 }
+
+# `predict(X)` in parts, for a library that holds so many `numbers` for each row while it predicts.
+predict_in_parts <- function(predict, X, numbers) {
+  part <- function(rows) predict(if (is.null(rows)) X else take_rows(X, rows))
+  in_batches(part, nrow(X), max(4, memory_budget() / 4 / (8 * numbers)))
+}
+
+# The leaves' `values` as a table of nodes has them: two classes need only the second's.
+class_columns <- function(values) {
+  if (NCOL(values) == 2) values[, 2] else values
+}

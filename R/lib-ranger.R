@@ -94,11 +94,11 @@ check_ranger_native <- function(estimator, X) {
 
 # Counts the trees' votes for each class, since ranger breaks ties at random.
 ranger_votes <- function(predict, estimator, X) {
-  count <- function(rows) {
-    votes <- predict(estimator, if (is.null(rows)) X else take_rows(X, rows), predict.all = TRUE)
+  count <- function(X) {
+    votes <- predict(estimator, X, predict.all = TRUE)
     count_votes(votes$predictions, sort(estimator$forest$class.values))
   }
-  in_batches(count, nrow(X), max(4, memory_budget() / 4 / (8 * estimator$num.trees)))
+  predict_in_parts(count, X, estimator$num.trees)
 }
 
 # A column without levels was a number, or a date. Text there would be coded afresh in each batch.

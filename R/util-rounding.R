@@ -30,3 +30,18 @@ import_reference <- function(values, precision, others = values) {
   ranges <- vapply(seq_len(NCOL(values)), range_of, numeric(1))
   list(values = values, tolerances = rounding[[precision]]$import * ranges)
 }
+
+# The next double down, which turns `x < limit` into `x <= threshold`.
+just_below <- function(limits) {
+  limits - (2^-53 * (1 + 2^-52) * abs(limits) + 2^-1074)
+}
+
+# The largest doubles that round to at most these `singles`, so that data need no rounding.
+single_thresholds <- function(singles) {
+  # Adding zero turns -0, whose bits read as NA, into 0.
+  bits <- readBin(writeBin(singles + 0, raw(), 4), "integer", length(singles))
+  above <- readBin(writeBin(bits + ifelse(bits < 0, -1L, 1L), raw()), "double", length(singles), 4)
+  midpoints <- pmin((singles + above) / 2, 2^128 - 2^103)
+  # A midpoint rounds to its even neighbour.
+  ifelse(bits %% 2 == 0, midpoints, just_below(midpoints))
+}

@@ -70,6 +70,7 @@ caret_final_model <- function(estimator) {
   switch(
     estimator$method,
     glmnet = model_options(model, s = estimator$bestTune$lambda),
+    cubist = model_options(model, neighbors = estimator$bestTune$neighbors),
     gbm = model_options(model, n_trees = estimator$bestTune$n.trees),
     model
   )

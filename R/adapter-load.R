@@ -20,15 +20,32 @@
 #' | randomForestSRC | yes | | yes | Survival curves; one outcome and one cause |
 #' | gbm | yes | yes | yes | The best iteration, as in `predict()` |
 #' | xgboost, lightgbm | yes | yes | yes | Both interfaces of each |
+#' | catboost | yes | yes | yes | Native unless it splits on statistics of categories or text |
+#' | grf | yes | | yes | Regression and probability forests |
+#' | partykit `ctree`, `cforest` | yes | | yes | See the section on conditional trees |
+#' | partykit `lmtree`, `glmtree` | yes | `glmtree` | | |
+#' | party `ctree`, `cforest` | yes | | | |
+#' | C50, Cubist | C50 without costs | | | Cubist takes `neighbors` |
+#' | dbarts `bart`, `bart2` | yes | | | The posterior mean; keep the trees |
+#' | SuperLearner | yes | | | `SL.knn` and the like need the options `X` and `Y` |
 #' | `coxph`, `survreg` | | yes | yes | Survival curves; risks are compared within strata |
 #' | flexsurv | | | | Survival curves; the risk is the cumulative hazard at the median time |
 #' | parsnip, workflows, caret, mlr3 | as the model | as the model | as the model | |
 #'
-#' Any other class gets `predict(estimator, X)`, with the output checked. So does a
-#' subclass of these that has a `predict()` method of its own. Where a library
-#' breaks ties between classes at random, pfi takes the first class.
+#' Any other class gets `predict(estimator, X)`, with `X` as `newdata` if the method has
+#' that argument, and with the output checked. So does a subclass of these that has a
+#' `predict()` method of its own. Where a library breaks ties between classes at
+#' random, pfi takes the first class.
 #'
 #' The oldest supported versions are `r describe_oldest_versions()`.
+#'
+#' @section Conditional trees:
+#' By default partykit sends a missing value, or a level that a node never saw, down a
+#' branch at random. Where that can happen, the model goes through `predict()`. Fit
+#' with `majority = TRUE` in its control to stay native. Multiway splits, surrogate
+#' splits that are needed, and survival forests also go through `predict()`.
+#'
+#' For a survival outcome, party and partykit are scored by their median times.
 #'
 #' @section What is scored:
 #' The outcome is scored on the scale that the model was trained on, whether a
@@ -70,6 +87,7 @@
 #' |---|---|
 #' | `lm`, `glm`, mgcv, gbm, e1071, kernlab, caret | In any order, in part, or among new rows |
 #' | randomForestSRC | The same, unless it is anonymous |
+#' | grf, party, `ctree`, `cforest`, dbarts | In any order, in part, or among new rows |
 #' | rpart, nnet, survival, randomForest, workflows | In any order; in part if `y` is continuous |
 #' | lightgbm | The same, until it is saved; then only as a whole |
 #' | ranger, glmnet, xgboost | Only as a whole, in any order |
@@ -78,7 +96,7 @@
 #' Rows are missed where new ones could match the record as well, as with few rows,
 #' discrete columns, or small trees on sorted classes. They may also be missed if a
 #' fit was trimmed, if glmnet or xgboost had weights or an offset, or if boosting
-#' drew samples of the rows. An unknown class shows nothing. [fit()] on the training
+#' drew samples of the rows. Other models show nothing. [fit()] on the training
 #' data records them for any model.
 #'
 #' @param estimator A fitted model. For `model_options()`, also a learner.

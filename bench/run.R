@@ -13,6 +13,7 @@ if (length(suites) == 0) {
     "native",
     "pipelines",
     "survival",
+    "trees",
     "shapes",
     "callback",
     "adapters",

@@ -120,6 +120,7 @@ tree's nodes stand together, with its root first.\tabular{ll}{
    \code{categories} \tab Optional: a list of the codes that go left \cr
    \code{missing_left} \tab Optional: whether missing values go left \cr
    \code{value} \tab What a leaf adds to the score; a matrix if there are several scores \cr
+   \code{weight} \tab Optional: a leaf's weight. Each sum of values is divided by the sum of weights \cr
 }
 
 

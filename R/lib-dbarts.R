@@ -10,7 +10,7 @@ pfi_adapter.bart <- function(estimator, ...) {
     )
   }
   # Until this is read the trees are only in compiled memory, and would not reach a worker.
-  if (is.null(try_quietly(sampler$state))) {
+  if (is.null(try_quietly(list(sampler$state)))) {
     stop_lost_trees()
   }
   design <- bart_design(sampler$data@x)
@@ -23,7 +23,7 @@ pfi_adapter.bart <- function(estimator, ...) {
     rows <- cbind(offset, design$matrix(X))
     average <- function(rows) {
       draws <- own(estimator, replace(rows, is.na(rows), 0)[, -1, drop = FALSE])
-      # Once it has predicted without its trees, a sampler has empty ones, and gives one number.
+      # A sampler that keeps no state comes back from a file with empty trees, and gives one number.
       if (nrow(draws) > 1 && all(draws[, 1] == draws[1])) {
         stop_lost_trees()
       }

@@ -42,9 +42,9 @@ rulequest_inputs <- function(features, declarations) {
   prototypes <- lapply(values, function(labels) {
     if (identical(labels, "continuous")) {
       numeric()
-    } else if (length(labels) > 1 && !"NA" %in% labels) {
+    } else if (length(labels) > 1) {
       # One word may be another type, and text lists its missing values as a label.
-      factor_prototype(labels)
+      factor_prototype(setdiff(labels, "NA"))
     }
   })
   adapter_inputs(features, prototypes = stats::setNames(prototypes, features))

@@ -41,17 +41,36 @@ predictions mean. To add a class, write a method that returns
    randomForestSRC \tab yes \tab  \tab yes \tab Survival curves; one outcome and one cause \cr
    gbm \tab yes \tab yes \tab yes \tab The best iteration, as in \code{predict()} \cr
    xgboost, lightgbm \tab yes \tab yes \tab yes \tab Both interfaces of each \cr
+   catboost \tab yes \tab yes \tab yes \tab Native unless it splits on statistics of categories or text \cr
+   grf \tab yes \tab  \tab yes \tab Regression and probability forests \cr
+   partykit \code{ctree}, \code{cforest} \tab yes \tab  \tab yes \tab See the section on conditional trees \cr
+   partykit \code{lmtree}, \code{glmtree} \tab yes \tab \code{glmtree} \tab  \tab  \cr
+   party \code{ctree}, \code{cforest} \tab yes \tab  \tab  \tab  \cr
+   C50, Cubist \tab C50 without costs \tab  \tab  \tab Cubist takes \code{neighbors} \cr
+   dbarts \code{bart}, \code{bart2} \tab yes \tab  \tab  \tab The posterior mean; keep the trees \cr
+   SuperLearner \tab yes \tab  \tab  \tab \code{SL.knn} and the like need the options \code{X} and \code{Y} \cr
    \code{coxph}, \code{survreg} \tab  \tab yes \tab yes \tab Survival curves; risks are compared within strata \cr
    flexsurv \tab  \tab  \tab  \tab Survival curves; the risk is the cumulative hazard at the median time \cr
    parsnip, workflows, caret, mlr3 \tab as the model \tab as the model \tab as the model \tab  \cr
 }
 
 
-Any other class gets \code{predict(estimator, X)}, with the output checked. So does a
-subclass of these that has a \code{predict()} method of its own. Where a library
-breaks ties between classes at random, pfi takes the first class.
+Any other class gets \code{predict(estimator, X)}, with \code{X} as \code{newdata} if the method has
+that argument, and with the output checked. So does a subclass of these that has a
+\code{predict()} method of its own. Where a library breaks ties between classes at
+random, pfi takes the first class.
 
-The oldest supported versions are caret 6.0.93, e1071 1.7.9, flexsurv 2.3.2, gbm 2.1.8.1, glmnet 4.0.2, kernlab 0.9.30, lightgbm 4.0.0, mgcv 1.8.31, mlr3 0.11.0, nnet 7.3.17, parsnip 1.1.0, randomForest 4.6.14, randomForestSRC 3.6.0, ranger 0.15.1, recipes 1.0.1, rpart 4.1.15, survival 3.2.3, workflows 1.1.3, xgboost 1.6.2.
+The oldest supported versions are C50 0.2.0, caret 6.0.93, catboost 1.2.10, Cubist 0.6.0, dbarts 0.9.33, e1071 1.7.9, flexsurv 2.3.2, gbm 2.1.8.1, glmnet 4.0.2, grf 2.6.1, kernlab 0.9.30, lightgbm 4.0.0, mgcv 1.8.31, mlr3 0.11.0, nnet 7.3.17, parsnip 1.1.0, party 1.3.18, partykit 1.2.27, randomForest 4.6.14, randomForestSRC 3.6.0, ranger 0.15.1, recipes 1.0.1, rpart 4.1.15, SuperLearner 2.0.40, survival 3.2.3, workflows 1.1.3, xgboost 1.6.2.
+}
+
+\section{Conditional trees}{
+
+By default partykit sends a missing value, or a level that a node never saw, down a
+branch at random. Where that can happen, the model goes through \code{predict()}. Fit
+with \code{majority = TRUE} in its control to stay native. Multiway splits, surrogate
+splits that are needed, and survival forests also go through \code{predict()}.
+
+For a survival outcome, party and partykit are scored by their median times.
 }
 
 \section{What is scored}{
@@ -99,6 +118,7 @@ It has intervals only for \code{lm} and \code{glm} with five rows to a coefficie
    Model \tab Its training rows are recognised \cr
    \code{lm}, \code{glm}, mgcv, gbm, e1071, kernlab, caret \tab In any order, in part, or among new rows \cr
    randomForestSRC \tab The same, unless it is anonymous \cr
+   grf, party, \code{ctree}, \code{cforest}, dbarts \tab In any order, in part, or among new rows \cr
    rpart, nnet, survival, randomForest, workflows \tab In any order; in part if \code{y} is continuous \cr
    lightgbm \tab The same, until it is saved; then only as a whole \cr
    ranger, glmnet, xgboost \tab Only as a whole, in any order \cr
@@ -109,7 +129,7 @@ It has intervals only for \code{lm} and \code{glm} with five rows to a coefficie
 Rows are missed where new ones could match the record as well, as with few rows,
 discrete columns, or small trees on sorted classes. They may also be missed if a
 fit was trimmed, if glmnet or xgboost had weights or an offset, or if boosting
-drew samples of the rows. An unknown class shows nothing. \code{\link[=fit]{fit()}} on the training
+drew samples of the rows. Other models show nothing. \code{\link[=fit]{fit()}} on the training
 data records them for any model.
 }
 

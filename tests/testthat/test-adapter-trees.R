@@ -379,6 +379,9 @@ test_that("Cubist takes neighbours, and knows its labels", {
   model <- Cubist::cubist(relabel(train)[mixed_features], train$y)
   expect_own_score(plain_mse(test$y, predict(model, relabel(test))), model, relabel(test), "y")
   expect_error(run_briefly(model, test, "y"), "never saw", class = "pfi_error_column")
+  as_text <- function(data) transform(data, f = as.character(f))
+  model <- Cubist::cubist(as_text(holey_train)[mixed_features], train$y)
+  expect_own_score(plain_mse(test$y, predict(model, holey_test)), model, as_text(holey_test), "y")
 })
 
 # The call has to hold the formula itself.
@@ -425,13 +428,22 @@ test_that("dbarts keeps the offsets that its predict() forgets, and says when it
   expect_error(run_briefly(model, train), class = "pfi_error_offset")
   result <- suppressWarnings(run_briefly(model, train, offset = 2 * train$a))
   expect_equal(baseline_loss(result), plain_mse(train$y, model$yhat.train.mean))
-  for (has_predicted in c(FALSE, TRUE)) {
-    lost <- unserialize(saved)
-    if (has_predicted) {
-      predict(lost, test)
-    }
-    expect_error(run_briefly(lost, test, offset = test$a), "lost its", class = "pfi_error_model")
-  }
+  expect_error(run_briefly(unserialize(saved), test), "lost its", class = "pfi_error_model")
+  model <- dbarts::bart2(
+    X,
+    train$y,
+    n.trees = 5,
+    n.samples = 5,
+    n.burn = 20,
+    n.chains = 1,
+    keepTrees = TRUE,
+    updateState = FALSE,
+    verbose = FALSE
+  )
+  X <- numeric_part(test)
+  expect_own_score(plain_mse(test$y, colMeans(predict(model, X))), model, X, test$y)
+  lost <- unserialize(serialize(model, NULL))
+  expect_error(run_briefly(lost, X, test$y), "lost its", class = "pfi_error_model")
   model$fit <- NULL
   expect_error(run_briefly(model, test), "keeptrees", class = "pfi_error_model")
 })

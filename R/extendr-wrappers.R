@@ -32,5 +32,9 @@ core_mda <- function(job, engine, control) .Call(wrap__core_mda, job, engine, co
 
 core_projected_predictions <- function(truth, engine, control) .Call(wrap__core_projected_predictions, truth, engine, control)
 
+core_callback_sage <- function(job, design, engine, control) .Call(wrap__core_callback_sage, job, design, engine, control)
+
+core_native_sage <- function(job, design, engine, control) .Call(wrap__core_native_sage, job, design, engine, control)
+
 
 # nolint end

@@ -11,6 +11,10 @@ pub enum Error {
     NonFiniteLoss { group: usize, loss: usize },
     #[error("exact importance needs at least {pairs} predictions")]
     ExactLimit { pairs: f64 },
+    #[error("loss {loss} is not finite on averaged predictions")]
+    NonFiniteAverage { loss: usize },
+    #[error("all subsets of {groups} groups are too many; the most is {most}")]
+    GroupLimit { groups: usize, most: usize },
     /// A model that the native engines cannot read or do not support.
     #[error("{0}")]
     Model(String),

@@ -41,6 +41,16 @@ pub struct Estimate {
 }
 
 impl Sums {
+    /// The averaged sums where there are no donors, so that every row has the same influence as one.
+    pub fn of_rows(by_row: Vec<f64>, clipped: f64) -> Self {
+        Self {
+            by_permutation: Vec::new(),
+            by_donor: vec![mean(&by_row); by_row.len()],
+            by_row,
+            clipped,
+        }
+    }
+
     /// Turns the sums by row and by donor into means over the partners met.
     pub fn average(&mut self, cells: Option<&Cells>) {
         match cells {
@@ -65,13 +75,7 @@ impl Estimate {
         let pairs = after.values.iter().zip(&before.values).enumerate();
         let by_row: Vec<f64> =
             pairs.map(|(row, (after, own))| before.scorer.weight(row) * (after - own)).collect();
-        // There are no donors, so every row has the same influence as one.
-        let sums = Sums {
-            by_permutation: Vec::new(),
-            by_donor: vec![mean(&by_row); by_row.len()],
-            clipped: after.clipped - before.clipped,
-            by_row,
-        };
+        let sums = Sums::of_rows(by_row, after.clipped - before.clipped);
         Self::new(before, &sums, &Strata::single(sums.by_row.len()), clusters, keep)
     }
 
@@ -146,7 +150,7 @@ impl Estimate {
     }
 }
 
-fn root_slope(mean: f64) -> f64 {
+pub fn root_slope(mean: f64) -> f64 {
     if mean > 0.0 { 0.5 / mean.sqrt() } else { 0.0 }
 }
 

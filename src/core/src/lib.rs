@@ -23,6 +23,7 @@ pub mod pairs;
 pub mod perturbation;
 pub mod pipeline;
 pub mod runtime;
+pub mod sage;
 pub mod simd;
 pub mod spread;
 pub mod tally;

@@ -139,11 +139,13 @@ impl Output {
         Self { head: None, link, picks: None, cutoffs: None }
     }
 
+    /// Whether the mean of predictions is the prediction for the mean of their scores.
+    pub fn is_linear(&self) -> bool {
+        self.head.is_none() && self.link == Link::Identity && self.cutoffs.is_none()
+    }
+
     pub fn is_identity(&self) -> bool {
-        self.head.is_none()
-            && self.link == Link::Identity
-            && self.picks.is_none()
-            && self.cutoffs.is_none()
+        self.is_linear() && self.picks.is_none()
     }
 
     /// Whether it can be applied to this many scores.

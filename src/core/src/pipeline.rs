@@ -42,14 +42,23 @@ impl<'a> Baseline<'a> {
         } else {
             scorer.score(0..rows, predictions, &mut values);
         }
+        Ok(Self::of(scorer, values))
+    }
+
+    pub fn of(scorer: Scorer<'a>, values: Vec<f64>) -> Self {
+        let rows = values.len();
         let (mean, clipped) = (scorer.mean(&values), scorer.clipped(0..rows, &values, |_| 1.0));
         let influence = (0..rows).map(|row| scorer.weight(row) * (values[row] - mean)).collect();
-        Ok(Self { mean, clipped, influence, scorer, values })
+        Self { mean, clipped, influence, scorer, values }
     }
 }
 
 impl<'a> Job<'a> {
-    fn baselines(&self, predictions: &[f64], foreign: ForeignLoss) -> Result<Vec<Baseline<'a>>> {
+    pub fn baselines(
+        &self,
+        predictions: &[f64],
+        foreign: ForeignLoss,
+    ) -> Result<Vec<Baseline<'a>>> {
         let rows = self.strata.rows();
         let score = |(index, loss): (usize, &Loss<'a>)| {
             Baseline::new(

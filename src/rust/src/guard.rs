@@ -144,6 +144,10 @@ pub fn guarded(work: impl FnOnce(&Guard) -> Result<Robj>) -> List {
         Err(Error::NonFiniteLoss { group, loss }) => {
             list!(failure = "loss", group = group + 1, loss = loss + 1)
         }
+        Err(Error::NonFiniteAverage { loss }) => list!(failure = "average", loss = loss + 1),
+        Err(Error::GroupLimit { groups, most }) => {
+            list!(failure = "groups", groups = groups, most = most)
+        }
         Err(Error::ExactLimit { pairs }) => list!(failure = "exact", pairs = pairs),
         Err(Error::Model(text)) => list!(failure = "model", text = text.replace('\0', " ")),
         Err(error) => list!(failure = "internal", text = error.to_string()),

@@ -7,6 +7,7 @@ mod host;
 mod job;
 mod native;
 mod out_of_bag;
+mod sage;
 mod separable;
 mod value;
 
@@ -77,9 +78,7 @@ fn core_changing_pairs(job: Robj, data: Robj, least: Robj, control: Robj) -> Lis
 fn core_native_importance(job: Robj, engine: Robj, control: Robj) -> List {
     with_runtime(&control, |guard, runtime| {
         let (job, engine) = (Value::new(&job), Value::new(&engine));
-        let mut native = native::read_engine(job, engine, runtime)?;
-        let (expected, checked) = (native::read_expected(engine.get("expected")?)?, &*native);
-        runtime.parallel(|_| expected.check(checked))?;
+        let mut native = native::checked_engine(job, engine, runtime)?;
         let Some(supplier) = engine.optional("supplier") else {
             return run_job(guard, job, &mut *native, runtime);
         };
@@ -173,6 +172,7 @@ extendr_module! {
     mod pfi;
     use conditional;
     use out_of_bag;
+    use sage;
     fn core_paired_importance;
     fn core_callback_importance;
     fn core_changing_pairs;

@@ -13,7 +13,19 @@ use pfi_core::perturbation::Perturbation;
 use pfi_core::runtime::Runtime;
 use pfi_core::{Error, Result};
 
-pub fn read_engine<'a>(
+/// The engine, once it has reproduced the library's predictions.
+pub fn checked_engine<'a>(
+    job: Value<'a>,
+    engine: Value<'a>,
+    runtime: &Runtime,
+) -> Result<Box<dyn NativeEngine + Send + 'a>> {
+    let native = read_engine(job, engine, runtime)?;
+    let (expected, checked) = (read_expected(engine.get("expected")?)?, &*native);
+    runtime.parallel(|_| expected.check(checked))?;
+    Ok(native)
+}
+
+fn read_engine<'a>(
     job: Value<'a>,
     engine: Value<'a>,
     runtime: &Runtime,
@@ -52,7 +64,7 @@ fn read_offsets<'a>(model: Value<'a>, rows: usize, forest: &mut Forest) -> Resul
     Ok(offsets)
 }
 
-pub fn read_expected(expected: Value) -> Result<Expected> {
+fn read_expected(expected: Value) -> Result<Expected> {
     let indices = |name| expected.get(name)?.indices();
     let pairs = indices("groups")?.into_iter().zip(indices("rows")?).zip(indices("donors")?);
     let supplied =

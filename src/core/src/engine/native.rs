@@ -1,10 +1,12 @@
 //! What the native engines share: the model's columns, and which of them each group moves.
 
 use super::Engine;
+use crate::Result;
 use crate::column::Column;
 use crate::output::Output;
 use crate::pairs::rank_keys;
 use crate::perturbation::Perturbation;
+use crate::sage::{Chain, Marginal};
 use std::borrow::Cow;
 
 /// A model column that moves with a group.
@@ -60,6 +62,15 @@ impl<'a> Inputs<'a> {
         places
     }
 
+    /// For each column, the size of the first set of `chain` that knows it.
+    pub fn column_arrivals(&self, chain: &Chain) -> Vec<usize> {
+        let mut arrivals = vec![0; self.columns.len()];
+        for (&group, size) in chain.order.iter().zip(1..) {
+            self.groups[group].members.iter().for_each(|member| arrivals[member.column] = size);
+        }
+        arrivals
+    }
+
     pub fn read(&self, column: usize) -> Cow<'a, [f64]> {
         self.columns[column].read(0..self.rows)
     }
@@ -91,6 +102,9 @@ pub trait NativeEngine: Engine + Sync {
     fn inputs(&self) -> &Inputs<'_>;
 
     fn output(&self) -> &Output;
+
+    /// Its groups must not overlap.
+    fn marginal(&self) -> Result<&dyn Marginal>;
 
     /// The scores of some rows, before the output is applied, by the plainest route.
     fn score_changed(&self, changed: &[Changed]) -> Vec<f64>;

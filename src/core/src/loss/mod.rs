@@ -21,7 +21,7 @@ pub use rowwise::{RowLoss, top_class};
 pub use survival_brier::SurvivalBrier;
 pub use ties::Ties;
 
-use crate::math::{mean, sum};
+use crate::math::{dot, mean, sum};
 use crate::simd::vectorized;
 use average::Classes;
 use concordance::Timeline;
@@ -264,9 +264,8 @@ impl<'a> Scorer<'a> {
     }
 
     pub fn mean(&self, values: &[f64]) -> f64 {
-        let weighted: Vec<f64> =
-            values.iter().enumerate().map(|(row, value)| self.weight(row) * value).collect();
-        sum(&weighted) / values.len() as f64
+        let total = self.weights().map_or_else(|| sum(values), |weights| dot(values, weights));
+        total / values.len() as f64
     }
 
     /// The loss or score that users know, from the mean of the per-row values.

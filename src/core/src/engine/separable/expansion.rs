@@ -18,6 +18,13 @@ const RUN_ROWS: std::ops::RangeInclusive<usize> = 128..=1024;
 /// A coefficient times some columns.
 pub type Product = (f64, Vec<usize>);
 
+/// `None` for no columns.
+pub fn product<'v>(columns: impl Iterator<Item = Cow<'v, [f64]>>) -> Option<Cow<'v, [f64]>> {
+    columns.reduce(|left, right| {
+        left.iter().zip(right.iter()).map(|(left, right)| left * right).collect()
+    })
+}
+
 /// Writes the sum of `products`, whose columns `read` gives.
 pub fn sum_products<'v>(
     products: &[Product],
@@ -25,10 +32,7 @@ pub fn sum_products<'v>(
     sums: &mut [f64],
 ) {
     for (coefficient, columns) in products {
-        let product = columns.iter().map(|&column| read(column)).reduce(|left, right| {
-            left.iter().zip(right.iter()).map(|(left, right)| left * right).collect()
-        });
-        match product {
+        match product(columns.iter().map(|&column| read(column))) {
             Some(values) => add_scaled(sums, *coefficient, &values),
             None => sums.iter_mut().for_each(|sum| *sum += coefficient),
         }

@@ -7,6 +7,7 @@
 
 mod expansion;
 pub mod kernel;
+mod marginal;
 mod moments;
 mod sparse;
 pub mod terms;
@@ -18,6 +19,7 @@ use crate::Result;
 use crate::loss::{Measure, RowLoss};
 use crate::output::Output;
 use crate::runtime::{Progress, Runtime};
+use crate::sage::Marginal;
 use crate::tally::{Baseline, Tally};
 use kernel::Kernel;
 use rayon::prelude::*;
@@ -158,6 +160,10 @@ impl NativeEngine for Separable<'_> {
 
     fn output(&self) -> &Output {
         &self.output
+    }
+
+    fn marginal(&self) -> Result<&dyn Marginal> {
+        Ok(self)
     }
 
     fn score_changed(&self, changed: &[Changed]) -> Vec<f64> {

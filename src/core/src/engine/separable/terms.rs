@@ -41,7 +41,29 @@ impl<'a> Terms<'a> {
         !self.terms_of_column[column].is_empty()
     }
 
-    fn holding(&self, columns: impl Iterator<Item = usize>) -> Vec<usize> {
+    pub(super) fn factors(&self, term: usize) -> &[usize] {
+        &self.factors[term]
+    }
+
+    /// The scores that a term enters, with its coefficient in each.
+    pub(super) fn weights(&self, term: usize) -> impl Iterator<Item = (usize, f64)> {
+        self.coefficients
+            .column(term)
+            .into_iter()
+            .copied()
+            .enumerate()
+            .filter(|&(_, value)| value != 0.0)
+    }
+
+    /// Whether each term is within one group, or outside all of them.
+    pub(super) fn spans_no_groups(&self, inputs: &Inputs) -> bool {
+        let groups = inputs.groups_of_column();
+        self.factors
+            .iter()
+            .all(|columns| columns.windows(2).all(|two| groups[two[0]] == groups[two[1]]))
+    }
+
+    pub(super) fn holding(&self, columns: impl Iterator<Item = usize>) -> Vec<usize> {
         let mut terms: Vec<usize> =
             columns.flat_map(|column| &self.terms_of_column[column]).copied().collect();
         terms.sort_unstable();

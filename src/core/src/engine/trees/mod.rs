@@ -6,23 +6,26 @@
 //! [`masks`] fills the lanes of all single columns at once. In small ones, [`leaf_sets`] serves
 //! groups without a sweep.
 
+mod bits;
 mod block;
 mod curves;
 mod lanes;
 mod leaf_sets;
+mod marginal;
 mod masks;
 mod pass;
 mod plan;
 
 use super::native::{Changed, Inputs, NativeEngine};
 use super::{Engine, Footprint};
-use crate::Result;
 use crate::column::Coding;
 use crate::forest::Forest;
 use crate::output::Output;
 use crate::pairs::even_runs;
 use crate::runtime::{Progress, Runtime};
+use crate::sage::Marginal;
 use crate::tally::Tally;
+use crate::{Error, Result};
 use block::{Block, Map};
 use plan::{Plan, Sweep};
 use rayon::prelude::*;
@@ -129,11 +132,17 @@ impl<'a> Trees<'a> {
             for ((real, sum), change) in scores.iter_mut().zip(sums).zip(changes(score)) {
                 *real = sum.wrapping_add(change) as f64;
             }
-            self.forest.finish_scores(score, scores);
-            let offsets = self.offsets.get(score * self.inputs.rows + block.rows.start..);
-            scores.iter_mut().zip(offsets.unwrap_or(&[])).for_each(|(sum, offset)| *sum += offset);
+            self.finish_scores(score, block.rows.start, scores);
         }
         self.output.apply(predictions, block.rows.len());
+    }
+
+    /// Turns the sums of leaves of the rows from `first` on into their scores.
+    #[inline(always)]
+    fn finish_scores(&self, score: usize, first: usize, sums: &mut [f64]) {
+        self.forest.finish_scores(score, sums);
+        let offsets = self.offsets.get(score * self.inputs.rows + first..);
+        sums.iter_mut().zip(offsets.unwrap_or(&[])).for_each(|(sum, offset)| *sum += offset);
     }
 }
 
@@ -175,6 +184,16 @@ impl NativeEngine for Trees<'_> {
 
     fn output(&self) -> &Output {
         &self.output
+    }
+
+    fn marginal(&self) -> Result<&dyn Marginal> {
+        // Each way of reaching a shared leaf would have to be followed.
+        match self.forest.trees.iter().any(|tree| tree.shares_nodes) {
+            true => Err(Error::Model(
+                "its trees have splits for missing values that share branches".into(),
+            )),
+            false => Ok(self),
+        }
     }
 
     fn score_changed(&self, changed: &[Changed]) -> Vec<f64> {

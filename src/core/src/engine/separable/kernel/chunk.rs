@@ -1,7 +1,7 @@
 //! A run of support vectors, short enough that all work on it stays in the fastest cache.
 
 use super::{Kernel, Shape};
-use crate::math::{array, exp};
+use crate::math::{add_scaled, array, exp};
 use std::ops::Range;
 
 pub const WIDTH: usize = 128;
@@ -12,6 +12,15 @@ const FAR: f64 = 300.0;
 #[derive(Clone, Copy)]
 #[repr(align(64))]
 pub struct Lane([f64; WIDTH]);
+
+impl Lane {
+    pub const ZERO: Self = Self([0.0; WIDTH]);
+
+    #[inline(always)]
+    pub fn add_scaled(&mut self, scale: f64, other: &Self) {
+        add_scaled(&mut self.0, scale, &other.0);
+    }
+}
 
 pub struct Chunk<'k> {
     kernel: &'k Kernel<'k>,
@@ -45,7 +54,7 @@ impl<'k> Chunk<'k> {
     #[inline(always)]
     pub fn start(&self) -> Lane {
         match self.kernel.shape {
-            Shape::Radial => Lane([0.0; WIDTH]),
+            Shape::Radial => Lane::ZERO,
             Shape::Polynomial { offset, .. } => Lane([offset; WIDTH]),
         }
     }
@@ -78,7 +87,7 @@ impl<'k> Chunk<'k> {
     /// The finished part for some columns and their `values`.
     #[inline(always)]
     pub fn inside(&self, values: impl Iterator<Item = (usize, f64)>) -> Lane {
-        let mut sums = Lane([0.0; WIDTH]);
+        let mut sums = Lane::ZERO;
         for (column, value) in values {
             self.add_column(&mut sums, column, value, 1.0);
         }

@@ -6,6 +6,7 @@
 //! such passes low.
 
 mod chunk;
+mod marginal;
 mod partners;
 
 use super::expansion::Expansion;

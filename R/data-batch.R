@@ -1,7 +1,7 @@
 # Builds the perturbed rows that the core asks for.
 #
 # A batch is a list of `rows` (NULL for whole copies of the data) and `segments`.
-# Each segment is a run of the batch with its `group`, its `donors` and, under
+# Each segment is a run of the batch with its `group` or groups, its `donors` and, under
 # conditional sampling, its `draws` and `pools` for each column.
 
 # Returns `function(batch, use)`, which calls `use` on the batch in the container of `data`.
@@ -14,6 +14,10 @@ batch_builder <- function(data, groups) {
   } else {
     matrix_builder(data, groups)
   }
+}
+
+segment_columns <- function(segment, groups) {
+  unlist(groups[segment$group], use.names = FALSE)
 }
 
 segment_sizes <- function(batch) {
@@ -42,7 +46,7 @@ frame_builder <- function(data, groups) {
       rows <- rep_len(seq_len(nrow(data)), length(segment$donors))
       stacks[[size]] <<- lapply(columns, vctrs::vec_slice, rows)
     }
-    group <- groups[[segment$group]]
+    group <- segment_columns(segment, groups)
     replace(
       stacks[[size]],
       group,
@@ -56,8 +60,9 @@ frame_builder <- function(data, groups) {
     positions <- segment_positions(batch)
     for (index in seq_along(positions)) {
       segment <- batch$segments[[index]]
-      for (member in seq_along(groups[[segment$group]])) {
-        column <- groups[[segment$group]][member]
+      group <- segment_columns(segment, groups)
+      for (member in seq_along(group)) {
+        column <- group[member]
         values <- received(columns[[column]], segment, member)
         built[[column]] <- assign_rows(built[[column]], positions[[index]], values)
       }
@@ -124,13 +129,13 @@ matrix_stack <- function(data, groups, rows) {
   stack <- take_rows(data, rows)
   stale <- integer()
   function(batch, use) {
-    for (column in stale[!stale %in% groups[[batch$segments[[1]]$group]]]) {
+    for (column in stale[!stale %in% segment_columns(batch$segments[[1]], groups)]) {
       stack[, column] <<- data[, column]
     }
     positions <- segment_positions(batch)
     for (index in seq_along(positions)) {
       segment <- batch$segments[[index]]
-      stale <<- groups[[segment$group]]
+      stale <<- segment_columns(segment, groups)
       for (member in seq_along(stale)) {
         # Taking the whole column first would leave a copy of it behind as garbage.
         values <- if (length(segment$draws) == 0) {
@@ -162,7 +167,7 @@ sparse_builder <- function(data, groups) {
     rows <- batch_rows(batch, nrow(data))
     parts <- Map(
       function(segment, positions) {
-        group <- groups[[segment$group]]
+        group <- segment_columns(segment, groups)
         Map(
           c,
           entries(rows[positions], positions, group, FALSE),

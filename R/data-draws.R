@@ -28,7 +28,7 @@ sampler_pools <- function(samplers) {
 
 with_pools <- function(batch, pools) {
   batch$segments <- lapply(batch$segments, function(segment) {
-    c(segment, list(pools = pools[[segment$group]]))
+    c(segment, list(pools = pools[[segment$group[1]]]))
   })
   batch
 }

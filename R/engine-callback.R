@@ -1,5 +1,21 @@
 # Scores the groups of a `task` through the model's predict function.
 run_callback <- function(problem, scoring, plan, task) {
+  calls <- batch_calls(problem, scoring, task)
+  engine <- list(
+    baseline = scoring$baseline,
+    caller = core_caller(problem$view, task$members, task$samplers, calls)
+  )
+  job <- new_job(plan, scoring$losses, NULL, task$memory, limits$exact_callback)
+  # Starting threads would take longer than scoring a small job.
+  is_small <- plan$rows * length(task$members) * min(plan$n_permutations, plan$rows) < 1e5
+  outcome <- core_callback_importance(job, engine, core_control(if (is_small) 1 else task$n_jobs))
+  from_core(outcome, names(task$members), loss_names(scoring$losses))
+}
+
+# How to get a task's batches predicted: `submit(batch)` gives a handle, and `collect(handle)` the
+# encoded predictions. `window` batches may be under way, of up to `size` rows; NULL if each has to
+# be one whole copy of the data.
+batch_calls <- function(problem, scoring, task) {
   view <- problem$view
   predictor <- scoring$predictor
   model <- problem$model
@@ -25,33 +41,26 @@ run_callback <- function(problem, scoring, plan, task) {
       shared$seed
     )
   )
-  rows <- plan$rows
   outputs <- NCOL(scoring$baseline)
   # Cutting wide data into parts would cost more than the one copy that it saves.
   size <- min(batch_size(view$data, outputs), model$adapter$batch_rows)
-  size <- if (independent) max(size, min(rows, most_batch_rows / outputs))
-  collect <- function(handle) encode_prediction(queue$collect(handle), scoring$target)
-  engine <- list(
-    baseline = scoring$baseline,
-    caller = core_caller(view, task$members, task$samplers, size, queue, collect)
-  )
-  job <- new_job(plan, scoring$losses, NULL, task$memory, limits$exact_callback)
-  # Starting threads would take longer than scoring a small job.
-  is_small <- rows * length(task$members) * min(plan$n_permutations, rows) < 1e5
-  outcome <- core_callback_importance(job, engine, core_control(if (is_small) 1 else task$n_jobs))
-  from_core(outcome, names(task$members), loss_names(scoring$losses))
-}
-
-# How the core asks about batches of at most `size` rows, with the groups of `members` perturbed.
-# `collect` takes what the `queue` returned when a batch was submitted.
-core_caller <- function(view, members, samplers, size, queue, collect) {
   list(
-    samplers = core_samplers(samplers, seq_along),
-    batch_rows = size,
-    value_keys = function(group) value_keys(view$data, members[[group]]),
+    size = if (independent) max(size, min(nrow(view$data), most_batch_rows / outputs)),
     window = queue$window,
     submit = queue$submit,
-    collect = collect
+    collect = function(handle) encode_prediction(queue$collect(handle), scoring$target)
+  )
+}
+
+# How the core asks for batches with the groups of `members` perturbed, through such `calls`.
+core_caller <- function(view, members, samplers, calls) {
+  list(
+    samplers = core_samplers(samplers, seq_along),
+    batch_rows = calls$size,
+    value_keys = function(group) value_keys(view$data, members[[group]]),
+    window = calls$window,
+    submit = calls$submit,
+    collect = calls$collect
   )
 }
 

@@ -60,6 +60,17 @@ check_kept_values <- function(kept) {
   }
 }
 
+# Some groups for one engine: their `members` in the view, each one's `samplers` or NULL, and the
+# `memory` and `n_jobs` that it may use.
+new_task <- function(members, samplers, memory, n_jobs) {
+  as.list(environment())
+}
+
+# Labels have no mean, so the core is told how many there are, and keeps their shares.
+label_count <- function(target) {
+  if (target$meaning == "class") length(target$classes) else 0
+}
+
 # One call of the core: a `plan` for some `losses`, with each group's `samplers` or NULL.
 new_job <- function(plan, losses, samplers = NULL, memory = memory_budget(), exact_limit = 0) {
   c(

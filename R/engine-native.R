@@ -20,12 +20,19 @@ plan_native <- function(problem, scoring, members) {
 run_native <- function(problem, scoring, plan, task, import) {
   samplers <- core_samplers(task$samplers, pool_codes)
   job <- new_job(plan, scoring$losses, samplers, task$memory, limits$exact_native)
+  engine <- core_engine(problem, scoring, job, task, import)
+  outcome <- core_native_importance(job, engine, core_control(task$n_jobs))
+  from_core(outcome, names(task$members), loss_names(scoring$losses))
+}
+
+# An `import` as the core reads it for a `job`, with what it has to reproduce.
+core_engine <- function(problem, scoring, job, task, import) {
   view <- problem$view
   count <- ncol(view$data)
   groups <- group_members(import$columns, task$members, count)
   is_drawn <- any(lengths(task$samplers) > 0)
   groups$is_supplied <- needs_supply(import$columns, task$members, count, is_drawn)
-  bundles <- bundle_groups(which(groups$is_supplied), groups$members, plan, task$memory)
+  bundles <- bundle_groups(which(groups$is_supplied), groups$members, job, task$memory)
   for (bundle in seq_along(bundles$groups)) {
     own <- bundles$groups[[bundle]]
     groups$samplers[own] <- lapply(groups$members[own], match, bundles$columns[[bundle]])
@@ -33,7 +40,7 @@ run_native <- function(problem, scoring, plan, task, import) {
   expected <- expected_predictions(view, scoring, job, task, import, bundles)
   is_link <- scoring$predictor$output$method == "decision_function"
   link <- if (is_link) "identity" else import$description$link
-  engine <- c(
+  c(
     core_columns(import$columns),
     groups,
     native_output(import, scoring),
@@ -46,8 +53,6 @@ run_native <- function(problem, scoring, plan, task, import) {
       model = core_model(import, view, scoring, link)
     )
   )
-  outcome <- core_native_importance(job, engine, core_control(task$n_jobs))
-  from_core(outcome, names(task$members), loss_names(scoring$losses))
 }
 
 core_model <- function(import, view, scoring, link) {
@@ -87,4 +92,18 @@ native_output <- function(import, scoring) {
   }
   picks <- utils::tail(picks, NCOL(scoring$baseline))
   if (!identical(picks, seq_along(picks))) list(picks = picks)
+}
+
+# The value of `code`, or if the model declines, a native plan for no groups.
+or_callback <- function(settings, code) {
+  tryCatch(code, pfi_declined = function(error) {
+    if (settings$engine == "native") {
+      stop_pfi(
+        "native",
+        "{.code engine = \"native\"} cannot be used: {conditionMessage(error)}.",
+        i = "{.code engine = \"auto\"} calls the model in R instead."
+      )
+    }
+    list(reason = conditionMessage(error))
+  })
 }

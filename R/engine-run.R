@@ -21,12 +21,7 @@ run_engines <- function(problem, plan, settings, draws = NULL) {
     }
     for (position in seq_along(natives)) {
       run <- function(engine, groups, ...) {
-        task <- list(
-          members = members[groups],
-          samplers = samplers[groups],
-          memory = memory,
-          n_jobs = settings$n_jobs
-        )
+        task <- new_task(members[groups], samplers[groups], memory, settings$n_jobs)
         runner <- if (engine == "native") run_native else run_callback
         scoring <- problem$scorings[[position]]
         estimates <- runner(problem, scoring, scoring_plan(plan, scoring$target), task, ...)
@@ -49,22 +44,6 @@ run_engines <- function(problem, plan, settings, draws = NULL) {
   list(parts = parts, reason = unlist(lapply(natives, `[[`, "reason"))[1])
 }
 
-# Labels have no mean, so the core is told how many there are, and keeps their shares.
 scoring_plan <- function(plan, target) {
-  labels <- if (target$meaning == "class") length(target$classes) else 0
-  c(plan, if (plan$needs_references) list(keep_predictions = labels))
-}
-
-# The value of `code`, or if the model declines, a native plan for no groups.
-or_callback <- function(settings, code) {
-  tryCatch(code, pfi_declined = function(error) {
-    if (settings$engine == "native") {
-      stop_pfi(
-        "native",
-        "{.code engine = \"native\"} cannot be used: {conditionMessage(error)}.",
-        i = "{.code engine = \"auto\"} calls the model in R instead."
-      )
-    }
-    list(reason = conditionMessage(error))
-  })
+  c(plan, if (plan$needs_references) list(keep_predictions = label_count(target)))
 }

@@ -67,6 +67,6 @@ core_supplier <- function(bundles, view, import, task) {
   }
   # Batches of this size are large for a recipe's fixed cost, and leave little garbage at a time.
   size <- min(batch_size(view$data, max(lengths(bundles$columns))), most_batch_rows / 2)
-  queue <- list(window = 1, submit = submit)
-  c(bundles, list(caller = core_caller(view, members, samplers, size, queue, identity)))
+  calls <- list(size = size, window = 1, submit = submit, collect = identity)
+  c(bundles, list(caller = core_caller(view, members, samplers, calls)))
 }

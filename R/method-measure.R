@@ -51,7 +51,16 @@ fixed_in_strata <- function(data, members, strata) {
 }
 
 # The measurement of the core's `parts` for the `groups`, which are named positions in `X`.
-problem_measurement <- function(object, problem, plan, groups, inputs, parts, ...) {
+problem_measurement <- function(
+  object,
+  problem,
+  plan,
+  groups,
+  inputs,
+  parts,
+  ...,
+  no_interval = NULL
+) {
   all <- all_losses(problem$scorings)
   parameters <- problem$model$adapter$parameters
   # A fit with few free parameters leaves residuals that are nearly those of new rows.
@@ -78,7 +87,11 @@ problem_measurement <- function(object, problem, plan, groups, inputs, parts, ..
     on_training = problem$on_training,
     fitted_share = if (problem$on_training && is_rigid) parameters / rows,
     no_test = if (problem$on_training) "training",
-    no_interval = if (problem$on_training && !is_rigid) "training" else "whole_sample",
+    no_interval = if (problem$on_training && !is_rigid) {
+      "training"
+    } else {
+      no_interval %||% "whole_sample"
+    },
     ...
   )
 }

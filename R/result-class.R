@@ -46,7 +46,9 @@ new_result <- function(features, estimates, info, tested = NULL) {
     estimates$std_error[] <- NA
   }
   importance <- estimates$importance
-  has_ratio <- info$scale != "tree_errors" & !losses$is_score & losses$baseline > 0
+  has_ratio <- !info$scale %in% c("tree_errors", "share", "alone") &
+    !losses$is_score &
+    losses$baseline > 0
   ratio <- ifelse(has_ratio, 1 + importance / losses$baseline, NA_real_)
   interval <- interval_columns(estimates, info)
   # The ratio's interval has the same shape, in its own standard errors.

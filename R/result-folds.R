@@ -41,6 +41,10 @@ pool_folds <- function(measurements, folds, X, given, seed, n_undrawn) {
     fixed_in_strata = Reduce(intersect, lapply(infos, `[[`, "fixed_in_strata")),
     engine_reason = gathered("engine_reason")[1],
     sobol_multiple = first$sobol_multiple,
+    scale = first$scale,
+    shapley = if (!is.null(first$shapley)) {
+      do.call(new_shapley, do.call(Map, c(list(c), lapply(infos, `[[`, "shapley"))))
+    },
     by_fold = pool$stack("importance"),
     by_row = if (keeps_rows) pool$stack("by_row"),
     by_donor = if (keeps_rows) pool$stack("by_donor"),

@@ -7,6 +7,7 @@
 # * `refits`: whether it is over several fits. `on_training`: whether on the model's training rows.
 # * `fitted_share`: on those, the coefficients over the rows, if they are few enough for intervals.
 # * `no_test`: a name in `no_test_reasons`. `fixed_in_strata`: the groups that no stratum can move.
+# * `shapley`: for SAGE, from `new_shapley()`.
 # * `sobol_multiple`: how many times the total Sobol index it estimates, if it does.
 # * `assumptions`: sentences to print. `left_out`: the positions of the rows that were dropped.
 # * `by_permutation`, `by_fold`, `by_row`, `by_donor`: matrices with a column for each estimate.
@@ -34,6 +35,7 @@ new_info <- function(
   scale = "loss",
   no_interval = "whole_sample",
   sobol_multiple = NULL,
+  shapley = NULL,
   assumptions = NULL,
   left_out = NULL,
   by_permutation = NULL,
@@ -47,7 +49,23 @@ new_info <- function(
   c(list(format = format_version), mget(names(formals())))
 }
 
+# How SAGE ran, over one or more runs: the most `n_orderings` drawn, or Inf if all were exact;
+# whether all settled; and `n_background`, the fewest rows sampled, or Inf if none were.
+new_shapley <- function(n_orderings, is_settled, n_background, n_rows = Inf) {
+  list(
+    n_orderings = if (all(is.infinite(n_orderings))) {
+      Inf
+    } else {
+      max(n_orderings[is.finite(n_orderings)])
+    },
+    is_settled = all(is_settled),
+    n_background = min(n_background[n_background < n_rows], Inf)
+  )
+}
+
 scale_labels <- c(
+  share = "share of the fall in loss from the mean prediction to the model",
+  alone = "fall in loss from the best constant to a model of the feature alone",
   loss = "loss increase",
   tree_loss = "loss increase for each tree",
   tree_errors = "standard errors across trees",
@@ -56,6 +74,7 @@ scale_labels <- c(
 )
 
 no_interval_reasons <- c(
+  orderings = "the error from the orderings takes more than two of them to know.",
   whole_sample = "this loss gives one number for all rows, so its sampling error is unknown.",
   training = "on training rows they hold only for linear models with five rows to a coefficient.",
   shared_rows = "trees share their training rows, so their spread is not a sampling error."

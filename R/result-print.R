@@ -2,6 +2,8 @@ method_titles <- c(
   PFI = "Permutation feature importance",
   CFI = "Conditional feature importance",
   LOCO = "Leave-one-covariate-out importance",
+  LOCI = "Leave-one-covariate-in importance",
+  SAGE = "Shapley additive global importance",
   MDA = "Out-of-bag mean decrease in accuracy",
   SobolMDA = "Sobol-MDA"
 )
@@ -69,7 +71,8 @@ run_lines <- function(info) {
     if (isTRUE(is.infinite(count))) "all pairs (exact)",
     if (isTRUE(is.finite(count))) {
       paste(big_number(count), if (count == 1) "permutation" else "permutations")
-    }
+    },
+    if (!is.null(info$shapley)) shapley_facts(info$shapley)
   )
   reason <- if (!is.null(info$engine_reason)) paste0(" (", info$engine_reason, ")")
   c(
@@ -85,6 +88,29 @@ run_lines <- function(info) {
         held_out_advice
       )
     }
+  )
+}
+
+shapley_facts <- function(shapley) {
+  count <- shapley$n_orderings
+  c(
+    if (is.infinite(count)) {
+      "all orderings (exact)"
+    } else {
+      paste0(
+        big_number(count),
+        if (count == 1) " ordering" else " orderings",
+        if (!shapley$is_settled) " (the limit: the ranking has not settled)"
+      )
+    },
+    paste(
+      if (is.finite(shapley$n_background)) {
+        paste("a sample of", big_number(shapley$n_background))
+      } else {
+        "all"
+      },
+      "rows as background"
+    )
   )
 }
 

@@ -65,6 +65,8 @@ glance.pfi_result <- function(x, ...) {
     n_dropped = as.integer(info$n_dropped),
     df = info$df,
     n_permutations = as.double(info$n_permutations %||% NA),
+    n_orderings = info$shapley$n_orderings,
+    n_background = info$shapley$n_background,
     scale = scale_labels[[info$scale]],
     engine = engine_label(info),
     engine_reason = info$engine_reason %||% NA_character_

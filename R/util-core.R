@@ -24,6 +24,18 @@ from_core <- function(outcome, groups = NULL, losses = NULL) {
       "{.code n_permutations = Inf} needs over {big_number(outcome$pairs)} predictions here.",
       i = "That is past the limit in {.code ?pfi}. Give a count, or use fewer rows."
     ),
+    average = stop_pfi(
+      "prediction",
+      "With some features taken from other rows, a prediction or the loss
+       {.val {losses[outcome$loss]}} is missing or not finite.",
+      i = "If the model needs some columns to agree, group them in {.arg features_groups}."
+    ),
+    groups = stop_pfi(
+      "limit",
+      "{.code n_orderings = Inf} visits all subsets of the features, so here it takes at most
+       {outcome$most}, not {outcome$groups}.",
+      i = "Leave {.arg n_orderings} out, or put the features in fewer groups."
+    ),
     model = stop(declined(outcome$text)),
     stop_pfi("internal", "Internal error in pfi: {outcome$text}")
   )

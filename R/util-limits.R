@@ -6,6 +6,8 @@ limits <- list(
   kept_values = 5e8,
   exact_callback = 1e10,
   exact_native = 1e12,
+  orderings = 512,
+  subset_groups = 15,
   paired_terms = 5000
 )
 

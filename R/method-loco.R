@@ -69,38 +69,9 @@ method_traits.pfi_loco <- function(object) {
 }
 
 fit_loco <- function(object, training) {
-  groups <- training_groups(object, training)$positions
-  tasks <- Map(function(name, group) list(name = name, positions = group), names(groups), groups)
-  shared <- list(learner = object$learner, training = training)
   list(
-    refits = map_tasks(
-      tasks,
-      refit_runner,
-      shared,
-      "Refits",
-      method_code(object),
-      learner_probe(
-        object,
-        training$X,
-        training$y,
-        training[c("offset", "weights")],
-        training$reserved,
-        training$seed
-      )
-    )
+    refits = train_refits(object, training, training_groups(object, training)$positions, "without")
   )
-}
-
-# Returns `function(group)`, which trains the learner without it.
-refit_runner <- function(learner, training) {
-  function(group) {
-    with_context(
-      train_without(learner, training, group$positions),
-      "learner",
-      "The learner failed without {.field {group$name}}.",
-      i = "It must work on whichever columns it is given, as {.code y ~ .} does."
-    )
-  }
 }
 
 measure_loco <- function(object, request) {
@@ -108,26 +79,10 @@ measure_loco <- function(object, request) {
   names <- names(object$refits)
   all <- all_losses(problem$scorings)
   plan <- new_plan(problem$sample, request, 0, object$statistical_test, all$losses, length(names))
-  X <- take_rows(request$X, problem$sample$positions)
-  recorded <- match_columns(names(object$recorded), X, problem$reserved)
+  refitted <- refit_predictor(object, problem, request, "without")
   parts <- Map(
     function(scoring, slots) {
-      predict <- function(group) {
-        refit <- object$refits[[group]]
-        # The left-out columns are hidden, so a model that still reads them cannot pass.
-        visible <- take_columns(X, recorded[refit$kept])
-        model <- bind_model(
-          refit$estimator,
-          object$method,
-          if (!is.null(colnames(X))) object$recorded[refit$kept]
-        )
-        predict_refit(
-          model,
-          align_view(model, visible, offset = problem$view$offset),
-          scoring,
-          names[group]
-        )
-      }
+      predict <- function(group) refitted(group, scoring)
       paired_parts(plan, scoring$losses, slots, scoring$baseline, names, predict, "predict")
     },
     problem$scorings,
@@ -136,15 +91,4 @@ measure_loco <- function(object, request) {
   groups <- problem$groups[names]
   inputs <- conditioning_inputs(problem$view, problem$groups, object$method)
   problem_measurement(object, problem, plan, groups, inputs, do.call(c, parts), sobol_multiple = 1)
-}
-
-# What the refit `model`, which lacks the group `name`, predicts in place of a `scoring`'s baseline.
-predict_refit <- function(model, view, scoring, name) {
-  predictor <- new_predictor(model, scoring$predictor$output, scoring$predictor$seed)
-  predict <- if (isTRUE(scoring$independent)) predict_in_batches else predict_view
-  prediction <- predict(predictor, view)
-  if (anyNA(prediction)) {
-    stop_pfi("prediction", "The model without {.field {name}} gave a missing prediction.")
-  }
-  encode_prediction(prediction, scoring$target)
 }

@@ -30,9 +30,9 @@ core_engine <- function(problem, scoring, job, task, import) {
   view <- problem$view
   count <- ncol(view$data)
   groups <- group_members(import$columns, task$members, count)
-  is_drawn <- any(lengths(task$samplers) > 0)
+  is_drawn <- lengths(task$samplers) > 0
   groups$is_supplied <- needs_supply(import$columns, task$members, count, is_drawn)
-  bundles <- bundle_groups(which(groups$is_supplied), groups$members, job, task$memory)
+  bundles <- bundle_groups(which(groups$is_supplied), groups$members, is_drawn, job, task$memory)
   for (bundle in seq_along(bundles$groups)) {
     own <- bundles$groups[[bundle]]
     groups$samplers[own] <- lapply(groups$members[own], match, bundles$columns[[bundle]])

@@ -3,23 +3,29 @@
 # Whether each of `groups` (positions among `count` data columns) needs that.
 needs_supply <- function(columns, groups, count, is_drawn) {
   shared <- shares_columns(columns, groups, count)
-  if (!is_drawn) {
+  if (!any(is_drawn)) {
     return(shared)
   }
   is_derived <- seq_len(count) %in% unlist(columns$owners[!columns$direct])
-  shared | vapply(groups, function(group) any(is_derived[group]), logical(1), USE.NAMES = FALSE)
+  shared |
+    is_drawn & vapply(groups, function(group) any(is_derived[group]), logical(1), USE.NAMES = FALSE)
 }
 
 # Bundles the groups at positions `supplied`, so that one batch serves all that share no model
 # column. `moved` holds each group's model columns. Returns each bundle's `groups` and `columns`.
-bundle_groups <- function(supplied, moved, plan, memory) {
+bundle_groups <- function(supplied, moved, is_drawn, plan, memory) {
   # Exact importance gives each group donors of its own, and so leaves no room.
   room <- memory / 4 / (16 * plan$rows * plan$n_permutations)
   groups <- columns <- list()
   for (group in supplied) {
     own <- moved[[group]]
-    fits <- function(taken) length(taken) + length(own) <= room && !any(own %in% taken)
-    at <- Position(fits, columns, nomatch = length(columns) + 1)
+    fits <- function(at) {
+      taken <- columns[[at]]
+      is_drawn[groups[[at]][1]] == is_drawn[group] &&
+        length(taken) + length(own) <= room &&
+        !any(own %in% taken)
+    }
+    at <- Position(fits, seq_along(columns), nomatch = length(columns) + 1)
     groups[[at]] <- c(groups[at][[1]], group)
     columns[[at]] <- c(columns[at][[1]], own)
   }

@@ -17,6 +17,12 @@
 #' changing spread where they predict left-out rows better. With over 500 columns
 #' or 2,000 categories, each feature is predicted from the 32 closest to it.
 #'
+#' @section Relative importance:
+#' With a `conditioning_set`, each feature is drawn given only those columns, less its
+#' own. That measures what the model gets from it beyond them. They need not be inputs
+#' of the model. With none left to condition on, as for `character()`, it is [PFI()].
+#' The default test then adjusts for the same columns.
+#'
 #' @section Tests:
 #' The default, `"gcm"`, is a generalised covariance measure. It asks whether the
 #' outcome and the prediction covary once both are adjusted for the other features,
@@ -42,6 +48,8 @@
 #' @param imputation_model_continuous,imputation_model_categorical Learners to
 #'   predict each kind of feature from the others, or `NULL` for the default. The
 #'   categorical one must give probabilities.
+#' @param conditioning_set The names of the columns to condition on, or `NULL` for all
+#'   the model's other inputs.
 #' @return `CFI()` returns a `pfi_method`, and `cfi_importance()` a [pfi_result].
 #' @seealso `vignette("correlated-features")`
 #' @examples
@@ -62,9 +70,11 @@ CFI <- function(
   engine = "auto",
   statistical_test = "gcm",
   imputation_model_continuous = NULL,
-  imputation_model_categorical = NULL
+  imputation_model_categorical = NULL,
+  conditioning_set = NULL
 ) {
   check_no_dots(...)
+  check_conditioning_set(conditioning_set)
   learners <- list(
     continuous = imputation_model_continuous,
     categorical = imputation_model_categorical
@@ -83,7 +93,8 @@ CFI <- function(
     n_jobs = n_jobs,
     engine = engine,
     statistical_test = statistical_test,
-    sampler_learners = learners
+    sampler_learners = learners,
+    conditioning_set = conditioning_set
   )
 }
 
@@ -95,7 +106,11 @@ cfi_importance <- function(estimator, X, y = NULL, ...) {
 
 #' @export
 method_traits.pfi_cfi <- function(object) {
-  new_traits(measure_cfi, fit_cfi)
+  if (is.null(object$conditioning_set)) {
+    new_traits(measure_cfi, fit_cfi)
+  } else {
+    new_traits(measure_relative, fit_relative)
+  }
 }
 
 fit_cfi <- function(object, training) {
@@ -121,14 +136,6 @@ fit_cfi <- function(object, training) {
   )
 }
 
-# The named positions in a view's data of the columns that draws are conditioned on.
-sampled_inputs <- function(view, groups, method) {
-  if (is_sparse(view$data)) {
-    stop_pfi("data", "{.fn CFI} draws dense columns, so {.arg X} must not be sparse.")
-  }
-  conditioning_inputs(view, groups, method)
-}
-
 measure_cfi <- function(object, request) {
   problem <- new_problem(object, request)
   inputs <- sampled_inputs(problem$view, problem$groups, object$method)
@@ -146,7 +153,14 @@ measure_cfi <- function(object, request) {
     NULL
   )]
   draws <- sampler_source(samplers, problem$view$data, inputs, object$n_jobs, request$seed)
-  measure_perturbed(object, problem, request, draws, inputs, sobol_multiple = 2)
+  measure_perturbed(
+    object,
+    problem,
+    request,
+    draws,
+    view_adjustment(problem$view, inputs),
+    sobol_multiple = 2
+  )
 }
 
 # The samplers for the groups with these `names`, had `fit()` not seen the columns `left_out`.
@@ -155,4 +169,10 @@ refit_samplers <- function(object, left_out, names, seed) {
   kept <- which(!names(columns) %in% left_out)
   members <- map_groups(object$samplers$members[names], match(seq_along(columns), kept))
   fit_samplers(columns[kept], members, object$sampler_learners, object$n_jobs, seed)
+}
+
+# The named positions in a view's data of the columns that draws are conditioned on.
+sampled_inputs <- function(view, groups, method) {
+  check_dense(view)
+  conditioning_inputs(view, groups, method)
 }

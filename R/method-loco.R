@@ -89,6 +89,17 @@ measure_loco <- function(object, request) {
     all$slots
   )
   groups <- problem$groups[names]
-  inputs <- conditioning_inputs(problem$view, problem$groups, object$method)
-  problem_measurement(object, problem, plan, groups, inputs, do.call(c, parts), sobol_multiple = 1)
+  adjustment <- view_adjustment(
+    problem$view,
+    conditioning_inputs(problem$view, problem$groups, object$method)
+  )
+  problem_measurement(
+    object,
+    problem,
+    plan,
+    groups,
+    adjustment,
+    do.call(c, parts),
+    sobol_multiple = 1
+  )
 }

@@ -1,8 +1,8 @@
 # Turns a problem into a measurement.
 
-# The measurement of perturbing a `problem`. With `draws`, `inputs` are the positions in its view of
-# the columns that they are conditioned on. `...` goes to `new_info()`.
-measure_perturbed <- function(object, problem, request, draws = NULL, inputs = NULL, ...) {
+# The measurement of perturbing a `problem`. With `draws`, the `adjustment` holds the columns that
+# they are conditioned on. `...` goes to `new_info()`.
+measure_perturbed <- function(object, problem, request, draws = NULL, adjustment = NULL, ...) {
   losses <- all_losses(problem$scorings)$losses
   members <- draws$members %||% problem$members
   plan <- new_plan(
@@ -19,7 +19,7 @@ measure_perturbed <- function(object, problem, request, draws = NULL, inputs = N
     problem,
     plan,
     lapply(members, function(group) problem$view$source[group]),
-    inputs,
+    adjustment,
     ran$parts,
     engine_reason = ran$reason,
     fixed_in_strata = fixed_in_strata(problem$view$data, members, problem$sample$strata),
@@ -35,6 +35,10 @@ conditioning_inputs <- function(view, groups, method) {
   } else {
     view$inputs
   }
+}
+
+view_adjustment <- function(view, inputs) {
+  new_adjustment(view$data, inputs, view$source[inputs])
 }
 
 # The names of the groups whose `members` vary, but never within one of the `strata`.
@@ -56,7 +60,7 @@ problem_measurement <- function(
   problem,
   plan,
   groups,
-  inputs,
+  adjustment,
   parts,
   ...,
   no_interval = NULL
@@ -76,7 +80,7 @@ problem_measurement <- function(
     if (plan$needs_references && !problem$on_training) {
       problem_evidence(
         problem,
-        inputs,
+        adjustment,
         groups,
         part_references(parts, all$slots),
         plan$n_permutations == 0

@@ -4,16 +4,22 @@
 # * `columns`: a list of those to adjust for; `sources`: their positions in `X`.
 # * `groups`: each group's positions in `X`, by name. `given`: the offset and the strata.
 # * `trials`: for each loss, from `new_trial()`.
+# * `set`: NULL to adjust for all the other columns, or the positions in `X` of those to adjust for.
 # * `obstacle`: a name in `no_test_reasons`, if the test has no valid form.
-new_evidence <- function(columns, sources, groups, given, trials, obstacle = NULL) {
+new_evidence <- function(columns, sources, groups, given, trials, obstacle = NULL, set = NULL) {
   as.list(environment())
 }
 
-# The evidence for a `problem`, whose view has the columns to adjust for at positions `inputs`.
-# `references` holds, for each scoring and group, a prediction that does not read the group.
-# `is_refit` says that those come from other fits.
-problem_evidence <- function(problem, inputs, groups, references, is_refit) {
-  view <- problem$view
+# The columns that a test may adjust for: those at `inputs` of `data`, which are at `sources` in `X`.
+new_adjustment <- function(data, inputs, sources, set = NULL) {
+  as.list(environment())
+}
+
+# The evidence for a `problem` under an `adjustment`. `references` holds, for each scoring and
+# group, the prediction that it is compared with. `is_refit` says that those come from other fits.
+problem_evidence <- function(problem, adjustment, groups, references, is_refit) {
+  data <- adjustment$data
+  inputs <- adjustment$inputs
   strata <- problem$sample$strata
   by_scoring <- Map(
     function(scoring, references) {
@@ -23,8 +29,8 @@ problem_evidence <- function(problem, inputs, groups, references, is_refit) {
     references
   )
   trials <- do.call(c, by_scoring)[order(unlist(all_losses(problem$scorings)$slots))]
-  is_dense <- !is_sparse(view$data) || as.double(nrow(view$data)) * length(inputs) <= 1e8
-  columns <- if (is_dense) columns_at(view$data, inputs)
+  is_dense <- !is_sparse(data) || as.double(nrow(data)) * length(inputs) <= 1e8
+  columns <- if (is_dense) columns_at(data, inputs)
   is_plain <- function(values) is.atomic(values) && !is.complex(values)
   obstacle <- if (any(vapply(trials, is.null, TRUE))) {
     "outcome"
@@ -33,8 +39,8 @@ problem_evidence <- function(problem, inputs, groups, references, is_refit) {
   } else if (max(0, strata) > most_categories) {
     "strata"
   }
-  given <- list(offset = view$offset, strata = if (!is.null(strata)) factor(strata))
-  new_evidence(columns, view$source[inputs], groups, given, trials, obstacle)
+  given <- list(offset = problem$view$offset, strata = if (!is.null(strata)) factor(strata))
+  new_evidence(columns, adjustment$sources, groups, given, trials, obstacle, adjustment$set)
 }
 
 # A loss's `outcome`, `prediction` and `references` as matrices of one shape, and their `scale`;
@@ -78,6 +84,11 @@ new_trial <- function(loss, target, baseline, references, is_refit) {
 
 # The test's statistic for each group and loss.
 covariance_statistics <- function(evidence, sample, n_jobs) {
+  if (!is.null(evidence$set)) {
+    return(unlist(lapply(seq_along(evidence$groups), function(group) {
+      covariance_statistics(group_evidence(evidence, group), sample, n_jobs)
+    })))
+  }
   columns <- lapply(c(evidence$columns, Filter(length, evidence$given)), function(values) {
     if (is.matrix(values)) columns_at(unclass(values), seq_len(ncol(values))) else list(values)
   })
@@ -103,6 +114,19 @@ covariance_statistics <- function(evidence, sample, n_jobs) {
   design <- core_design(columns, describe_columns(columns))
   statistics <- from_core(core_covariance_test(design, test, core_control(n_jobs)))
   as.vector(matrix(statistics, length(test$trials))[match(first, unique(first)), ])
+}
+
+# The `evidence` on one group, with only its own columns and those of the set.
+group_evidence <- function(evidence, group) {
+  kept <- evidence$sources %in% c(evidence$set, evidence$groups[[group]])
+  own <- function(trial) replace(trial, "references", list(trial$references[group]))
+  new_evidence(
+    evidence$columns[kept],
+    evidence$sources[kept],
+    evidence$groups[group],
+    evidence$given,
+    lapply(evidence$trials, own)
+  )
 }
 
 # The evidence of several folds as one. `rows` are theirs in `X`, and `names` all their groups.
@@ -134,5 +158,12 @@ pool_evidence <- function(all, names, X, rows, strata) {
     offset = stacked(function(fold) fold$given$offset),
     strata = if (!is.null(strata)) factor(strata)
   )
-  new_evidence(columns_at(take_rows(X, rows), sources), sources, groups, given, trials)
+  new_evidence(
+    columns_at(take_rows(X, rows), sources),
+    sources,
+    groups,
+    given,
+    trials,
+    set = all[[1]]$set
+  )
 }

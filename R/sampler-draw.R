@@ -46,6 +46,28 @@ sampler_source <- function(samplers, data, inputs, n_jobs, seed) {
   )
 }
 
+# Several results of `sampler_source()` as one for the named `members`. Groups in none are swapped.
+join_sources <- function(sources, members) {
+  places <- lapply(sources, function(source) match(names(source$members), names(members)))
+  bytes <- numeric(length(members))
+  for (position in seq_along(sources)) {
+    known <- !is.na(places[[position]])
+    members[places[[position]][known]] <- sources[[position]]$members[known]
+    bytes[places[[position]][known]] <- sources[[position]]$bytes[known]
+  }
+  make <- function(groups) {
+    made <- vector("list", length(groups))
+    for (position in seq_along(sources)) {
+      own <- which(places[[position]] %in% groups)
+      if (length(own) > 0) {
+        made[match(places[[position]][own], groups)] <- sources[[position]]$make(own)
+      }
+    }
+    made
+  }
+  list(members = members, make = make, bytes = bytes)
+}
+
 # What the user's `estimator` expects of `y` in each row of `others`: its mean, or each level's
 # probability. A row that it cannot predict gets the overall ones.
 learner_expectation <- function(estimator, others, y, seed) {

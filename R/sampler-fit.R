@@ -42,3 +42,9 @@ sampler_outcome <- function(values, levels) {
     factor(match(keys, levels), seq_along(levels), paste0("class", seq_along(levels)))
   }
 }
+
+check_dense <- function(view) {
+  if (is_sparse(view$data)) {
+    stop_pfi("data", "{.fn CFI} draws dense columns, so {.arg X} must not be sparse.")
+  }
+}

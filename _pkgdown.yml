@@ -3,7 +3,7 @@ template:
 
 reference:
   - title: Methods
-    contents: [PFI, CFI, LOCO, MDA]
+    contents: [PFI, CFI, SAGE, LOCO, LOCI, MDA]
   - title: Fitting and scoring
     contents: [fit.pfi_method, importance, importance_cv, pfi_resampled]
   - title: Results

@@ -8,20 +8,35 @@ constant_loss <- function(loss, target, width, weights) {
     # A constant can be perfect on a metric such as specificity, which says nothing of the model.
     return(NA_real_)
   }
-  is_survival <- target$task %in% c("survival", "censored")
-  if (is_survival && loss$kernel == "foreign") {
+  if (target$task %in% c("survival", "censored") && loss$kernel == "foreign") {
     return(NA_real_)
   }
+  constant <- best_constant(loss, target, width, weights)
+  try_quietly(loss_value(loss, rep(constant, each = length(loss$truth)), weights)) %||% NA_real_
+}
+
+# One row of an encoded prediction. Unless it `is_exact`, the mean stands in where no rule is known.
+best_constant <- function(loss, target, width, weights, is_exact = FALSE) {
   rows <- length(loss$truth)
+  if (loss$kernel == "foreign" && target$task %in% c("survival", "censored")) {
+    stop_pfi("loss", "The best constant is not known for a survival loss that is written in R.")
+  }
+  is_unknown <- loss$kernel %in% c("foreign", "huber", "mape") && target$task == "numbers"
+  if (is_exact && is_unknown && width == 1 && any(loss$truth != loss$truth[1])) {
+    value <- function(constant) suppressWarnings(loss_value(loss, rep(constant, rows), weights))
+    sign <- if (loss$is_score) -1 else 1
+    bounds <- range(loss$truth)
+    return(stats::optimize(function(x) sign * value(x), bounds, tol = 1e-9 * diff(bounds))$minimum)
+  }
   shares <- (weights %||% rep(1, rows)) / sum(weights %||% rows)
-  constant <- if (is_survival) {
-    constant_survival(loss, shares, width)
+  if (target$task %in% c("survival", "censored")) {
+    # A risk only ranks, so any constant will do.
+    if (loss$per_row) constant_survival(loss, shares, width) else rep(0.5, width)
   } else if (is.null(target$classes)) {
     rep_len(vapply(target$truth, central_value, numeric(1), shares, loss), width)
   } else {
     constant_classes(loss$truth, shares, target, width)
   }
-  try_quietly(loss_value(loss, rep(constant, each = rows), weights)) %||% NA_real_
 }
 
 central_value <- function(truth, shares, loss) {

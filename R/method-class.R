@@ -55,7 +55,7 @@ check_settings <- function(settings, name = NULL) {
   }
   test <- settings$statistical_test
   if (!is.null(test) && !is.function(test)) {
-    own <- switch(name, CFI = c("gcm", "hrt"), LOCO = "gcm", PFI = "hrt")
+    own <- switch(name, CFI = c("gcm", "hrt"), LOCO = "gcm", LOCI = "gcm", PFI = "hrt")
     check_choice(test, "statistical_test", c(own, "ttest", "wilcoxon"), also = "or a function")
   }
 }

@@ -1,4 +1,4 @@
-# Readies the default test of CFI and LOCO, the generalised covariance measure.
+# Readies the default test of CFI, LOCO and LOCI, the generalised covariance measure.
 
 # What the test reads, for the rows that were scored:
 # * `columns`: a list of those to adjust for; `sources`: their positions in `X`.
@@ -84,6 +84,9 @@ new_trial <- function(loss, target, baseline, references, is_refit) {
 
 # The test's statistic for each group and loss.
 covariance_statistics <- function(evidence, sample, n_jobs) {
+  if (length(evidence$sources) == 0) {
+    return(marginal_statistics(evidence, sample))
+  }
   if (!is.null(evidence$set)) {
     return(unlist(lapply(seq_along(evidence$groups), function(group) {
       covariance_statistics(group_evidence(evidence, group), sample, n_jobs)
@@ -116,6 +119,32 @@ covariance_statistics <- function(evidence, sample, n_jobs) {
   as.vector(matrix(statistics, length(test$trials))[match(first, unique(first)), ])
 }
 
+# The statistic where nothing is adjusted for, and each reference is the group's own prediction.
+marginal_statistics <- function(evidence, sample) {
+  weights <- sample$weights %||% rep(1, sample$size)
+  folds <- sample$folds %||% rep(1L, sample$size)
+  centred <- function(values) {
+    # Measuring from a fold's first row keeps a constant at exactly zero.
+    values <- values - values[match(folds, folds), , drop = FALSE]
+    values - (rowsum(weights * values, folds) / drop(rowsum(weights, folds)))[folds, , drop = FALSE]
+  }
+  by_trial <- lapply(evidence$trials, function(trial) {
+    outcome <- weights * centred(trial$outcome)
+    products <- vapply(
+      trial$references,
+      function(alone) rowSums(outcome * centred(alone)),
+      numeric(sample$size)
+    )
+    means <- colMeans(products)
+    errors <- influence_spreads(
+      products - rep(means, each = sample$size),
+      sample$clusters
+    )$std_error
+    ifelse(errors > 0, means / errors, -Inf)
+  })
+  as.vector(do.call(rbind, by_trial))
+}
+
 # The `evidence` on one group, with only its own columns and those of the set.
 group_evidence <- function(evidence, group) {
   kept <- evidence$sources %in% c(evidence$set, evidence$groups[[group]])
@@ -143,8 +172,9 @@ pool_evidence <- function(all, names, X, rows, strata) {
   trials <- lapply(seq_along(all[[1]]$trials), function(loss) {
     references <- lapply(all, function(fold) {
       trial <- fold$trials[[loss]]
-      # A model that does not list a feature does not read it.
-      lapply(trial$references[match(names, names(fold$groups))], `%||%`, trial$prediction)
+      # A model that does not list a feature does not read it, and with it alone is constant.
+      absent <- trial$prediction * (length(sources) > 0)
+      lapply(trial$references[match(names, names(fold$groups))], `%||%`, absent)
     })
     list(
       scale = all[[1]]$trials[[loss]]$scale,

@@ -17,7 +17,8 @@ CFI(
   engine = "auto",
   statistical_test = "gcm",
   imputation_model_continuous = NULL,
-  imputation_model_categorical = NULL
+  imputation_model_categorical = NULL,
+  conditioning_set = NULL
 )
 
 cfi_importance(estimator, X, y = NULL, ...)
@@ -71,6 +72,9 @@ the importance, and returns a p-value or an \code{htest}.}
 predict each kind of feature from the others, or \code{NULL} for the default. The
 categorical one must give probabilities.}
 
+\item{conditioning_set}{The names of the columns to condition on, or \code{NULL} for all
+the model's other inputs.}
+
 \item{X}{A data frame, a matrix, a \code{dgCMatrix} or an \link[=pfi_resampled]{mlr3 task}.
 Columns are matched to the model by name, and extra ones are ignored.}
 
@@ -100,6 +104,14 @@ splines of those that show a curve. Small networks add interactions and a
 changing spread where they predict left-out rows better. With over 500 columns
 or 2,000 categories, each feature is predicted from the 32 closest to it.
 }
+\section{Relative importance}{
+
+With a \code{conditioning_set}, each feature is drawn given only those columns, less its
+own. That measures what the model gets from it beyond them. They need not be inputs
+of the model. With none left to condition on, as for \code{character()}, it is \code{\link[=PFI]{PFI()}}.
+The default test then adjusts for the same columns.
+}
+
 \section{Tests}{
 
 The default, \code{"gcm"}, is a generalised covariance measure. It asks whether the

@@ -24,19 +24,22 @@ sage_importance(estimator, X, y = NULL, ...)
 \arguments{
 \item{estimator}{A fitted model (see \code{\link[=pfi_adapter]{pfi_adapter()}} for the list), which is
 never refitted. Or a learner for \code{\link[=fit]{fit()}} to train: \verb{function(X, y)} returning
-a fitted model, or an untrained parsnip spec, workflow or mlr3 learner.}
+a fitted model, or an untrained parsnip spec, workflow or mlr3 learner.
+The one-call functions also take a \link[=pfi_resampled]{result of resampling}, with no
+\code{X}. And they take a list of any of these, unless \code{method} is a function, and then
+return a list of results from one seed, for \code{\link[=compare_importance]{compare_importance()}}.}
 
 \item{loss}{A name, one of the \link{losses}, \verb{function(y, prediction)}, a
-yardstick metric, or a list of these. The default is \code{"mse"} for a numeric
+yardstick metric, an mlr3 measure, or a list of these. The default is \code{"mse"} for a numeric
 outcome, the pinball loss for a model of quantiles, \code{"log_loss"} for classes,
 \code{"error_rate"} if the model has no probabilities, and \code{"c_index"} for a \code{Surv}
 outcome.}
 
 \item{method}{\code{"predict"} (the response scale, or the class), \code{"predict_proba"},
-\code{"decision_function"}, or \verb{function(estimator, X)}. The default is what each
+\code{"decision_function"}, \code{"predict_survival"}, or \verb{function(estimator, X)}. The default is what each
 loss needs. A function receives rows of \code{X} in the same container and column
 types, and then \code{estimator} may be any object. If it has an \code{offset} argument,
-it also receives those rows' offsets.}
+it also receives those rows' offsets. For \code{times}, see \link{survival_losses}.}
 
 \item{...}{For \code{SAGE()}, nothing: later arguments go by name. For \code{sage_importance()}, named
 arguments of \code{SAGE()}, \code{\link[=importance]{importance()}} and \code{\link[=importance_cv]{importance_cv()}}.}
@@ -60,8 +63,8 @@ model's own predictions.}
 
 \item{statistical_test}{\code{NULL}, \code{"ttest"}, \code{"wilcoxon"}, or a function as for \code{\link[=PFI]{PFI()}}.}
 
-\item{X}{A data frame, a matrix or a \code{dgCMatrix}. Columns are matched to the
-model by name, and extra ones are ignored.}
+\item{X}{A data frame, a matrix, a \code{dgCMatrix} or an \link[=pfi_resampled]{mlr3 task}.
+Columns are matched to the model by name, and extra ones are ignored.}
 
 \item{y}{The outcome: a vector (numbers or classes), a matrix or data frame of
 several numeric outcomes, a \code{Surv} object, or column names. By default the

@@ -38,9 +38,9 @@
 #' @param columns The model's own columns, from `native_columns()`.
 #' @param link The inverse link: a link name of [stats::family()], or `"exp"`, `"exp of minus"`,
 #'   `"exp of minus exp"`, `"logistic"`, `"double logistic"`, nnet's `"clipped logistic"`,
-#'   `"softmax"` or `"step"`. For trees, `NULL` is
-#'   the one in the library's own file, or else the identity. Two classes need one
-#'   score, which is about the second; more, or `"softmax"`, need one each.
+#'   `"loglog"`, `"step"`, `"softmax"`, or `"normalized logit"` (each class's logistic over their
+#'   total). For trees, `NULL` is the one in the library's own file, or else the identity. Two
+#'   classes need one score, which is about the second; more, or `"softmax"`, need one each.
 #' @param start For a table of nodes, the number that each score starts from.
 #' @param offset_replaces_start `TRUE` if an offset takes the place of the start.
 #' @param values A list of vectors, computed from `X`. `NULL` is `X` itself.
@@ -106,7 +106,7 @@ new_separable <- function(kind, coefficients, columns, link, scores, head, ...) 
   }
   check_optional(list(scores = scores), is.function, "a function")
   if (!is.null(head) && !(inherits(head, "pfi_native_head") && is.function(scores))) {
-    stop_argument("head", "made by native_layer() or native_pairs(), and come with `scores`", head)
+    stop_argument("head", "made by native_layer() or the like, and come with `scores`", head)
   }
   new_native(kind, columns, link, coefficients = coefficients, scores = scores, head = head, ...)
 }

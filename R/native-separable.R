@@ -10,6 +10,8 @@
 #'   0 below -15 and 1 above 15, as nnet's are. Any further scores are added to one output each.
 #' * `native_pairs()` combines one score for each pair of classes (1, 2), (1, 3), ..., (2, 3), ...,
 #'   which is positive if the first of them wins.
+#' * `native_cumulative()` turns one score into the probabilities of ordered classes. Its own `link`
+#'   of the score plus the k-th of `cuts` is the probability of the first k classes.
 #'
 #' @inheritParams native_additive
 #' @param vectors A numeric matrix with a row for each vector, and a column for each of `columns`.
@@ -25,6 +27,8 @@
 #' @param outputs For each class, its position among the adapter's `classes`.
 #' @param slopes,intercepts For each pair: the first class has the probability
 #'   `1 / (1 + exp(slope * score + intercept))`.
+#' @param cuts A number for each of two or more boundaries between classes.
+#' @param upper `TRUE` if the link gives the probability of the classes after a cut instead.
 #' @return `native_kernel()` returns a description for an adapter to return. The others return a
 #'   `head` for it, or for [native_additive()].
 #' @examples
@@ -125,5 +129,20 @@ native_pairs <- function(rule, outputs, slopes = numeric(), intercepts = numeric
     slopes = by_pair(slopes, "slopes"),
     intercepts = by_pair(intercepts, "intercepts")
   )
+  structure(head, class = "pfi_native_head")
+}
+
+#' @rdname native_kernel
+#' @export
+native_cumulative <- function(cuts, link = "logistic", upper = FALSE) {
+  check_flag(upper, "upper")
+  if (!rlang::is_string(link)) {
+    stop_argument("link", "the name of a link", link)
+  }
+  cuts <- as_doubles(cuts, "cuts")
+  if (length(cuts) < 2 || anyNA(cuts) || is.unsorted(if (upper) -cuts else cuts)) {
+    stop_argument("cuts", "two or more numbers that rise, or with `upper` fall", cuts)
+  }
+  head <- list(kind = "cumulative", cuts = cuts, link = link, upper = upper)
   structure(head, class = "pfi_native_head")
 }

@@ -2,6 +2,7 @@
 
 use crate::loss::top_class;
 use crate::math::{add_scaled, exp};
+use crate::output::Link;
 use nalgebra::{DMatrix, DVector};
 
 #[derive(Clone)]
@@ -18,6 +19,13 @@ pub enum Head {
         rule: PairRule,
         /// By pair: the slope and intercept of the log odds against its first class.
         sigmoids: Vec<[f64; 2]>,
+    },
+    /// Ordered classes. The link of the only score plus a cut is the chance of one side of that cut.
+    Cumulative {
+        cuts: Vec<f64>,
+        link: Link,
+        /// Whether that side is the later classes. A library's small shares round by its choice.
+        is_upper: bool,
     },
 }
 
@@ -52,6 +60,9 @@ impl Head {
                     && outputs.iter().all(|&output| output < classes)
                     && sigmoids.len() == if *rule == PairRule::Votes { 0 } else { scores };
                 fits.then_some(if classes == 2 { 1 } else { classes })
+            }
+            Self::Cumulative { cuts, .. } => {
+                (scores == 1 && cuts.len() > 1).then_some(cuts.len() + 1)
             }
         }
     }
@@ -94,6 +105,24 @@ impl Head {
                     [1, 0] => {}
                     _ => *scores = couple(scores, rows, outputs, *rule),
                 }
+            }
+            Self::Cumulative { cuts, link, is_upper } => {
+                (1..cuts.len()).for_each(|_| scores.extend_from_within(..rows));
+                for (side, cut) in scores.chunks_mut(rows).zip(cuts) {
+                    side.iter_mut().for_each(|score| *score += cut);
+                }
+                link.apply(scores, rows);
+                // A class's share is the step from the side before it to its own.
+                let (sign, first, last) =
+                    if *is_upper { (-1.0, 1.0, 0.0) } else { (1.0, 0.0, 1.0) };
+                scores.resize((cuts.len() + 1) * rows, last);
+                for class in (0..cuts.len()).rev() {
+                    let (before, own) = scores[class * rows..].split_at_mut(rows);
+                    for (own, before) in own.iter_mut().zip(&*before) {
+                        *own = sign * *own - sign * before;
+                    }
+                }
+                scores[..rows].iter_mut().for_each(|own| *own = sign * *own - sign * first);
             }
         }
     }
@@ -173,4 +202,25 @@ fn solve(form: &DMatrix<f64>, shares: &mut DVector<f64>) {
     shares.fill(1.0);
     let is_solved = form.add_scalar(1.0).lu().solve_mut(shares);
     *shares /= if is_solved { shares.sum() } else { f64::NAN };
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_tails_give_the_same_ordered_classes() {
+        // The odds of the first class are 1 and 1/3, and of the first two 3 and 1.
+        let step = 3.0_f64.ln();
+        for (sign, is_upper) in [(1.0, false), (-1.0, true)] {
+            let cuts = vec![0.0, sign * step];
+            let head = Head::Cumulative { cuts, link: Link::Logistic(1.0), is_upper };
+            assert_eq!((head.outputs(1), head.outputs(2)), (Some(3), None));
+            let mut scores = vec![0.0, -sign * step];
+            head.apply(&mut scores, 2);
+            let expected = [0.5, 0.25, 0.25, 0.25, 0.25, 0.5];
+            assert_eq!(scores.len(), expected.len());
+            assert!(scores.iter().zip(expected).all(|(share, own)| (share - own).abs() < 1e-15));
+        }
+    }
 }

@@ -30,8 +30,11 @@ pub enum Link {
     Step,
     GlmLog,
     GlmLogit,
+    /// Each class's own logistic regression, over their total.
+    NormalizedLogit,
     Probit,
     Cloglog,
+    Loglog,
     Cauchit,
     Power(f64),
     /// Each score but the last, over the last, times this factor. It leaves one score fewer.
@@ -40,7 +43,7 @@ pub enum Link {
 
 impl Link {
     #[inline(always)]
-    fn apply(self, scores: &mut Vec<f64>, rows: usize) {
+    pub(crate) fn apply(self, scores: &mut Vec<f64>, rows: usize) {
         macro_rules! each {
             (|$x:ident| $value:expr) => {
                 for score in scores.iter_mut() {
@@ -66,15 +69,16 @@ impl Link {
             Self::SignedSquare => each!(|x| x * x.abs()),
             Self::Step => each!(|x| f64::from(x > 0.0)),
             Self::GlmLog => each!(|x| exp(x).clamp(EPSILON, f64::INFINITY)),
-            Self::GlmLogit => each!(|x| {
-                let odds = if x < -30.0 { EPSILON } else { exp(x) };
-                let odds = if x > 30.0 { 1.0 / EPSILON } else { odds };
-                odds / (1.0 + odds)
-            }),
+            Self::GlmLogit => each!(|x| glm_logistic(x)),
+            Self::NormalizedLogit => {
+                each!(|x| glm_logistic(x));
+                normalize(scores, rows);
+            }
             Self::Probit => {
                 each!(|x| (0.5 * libm::erfc(-x * FRAC_1_SQRT_2)).clamp(EPSILON, 1.0 - EPSILON))
             }
             Self::Cloglog => each!(|x| (-(-x.exp()).exp_m1()).clamp(EPSILON, 1.0 - EPSILON)),
+            Self::Loglog => each!(|x| exp(-exp(-x))),
             Self::Cauchit => each!(|x| 0.5 + x.atan() * FRAC_1_PI),
             Self::Power(-1.0) => each!(|x| 1.0 / x),
             Self::Power(power) => each!(|x| x.powf(power)),
@@ -96,24 +100,37 @@ fn divide_by_last(scores: &mut Vec<f64>, rows: usize, factor: f64) {
 }
 
 #[inline(always)]
+fn glm_logistic(x: f64) -> f64 {
+    let odds = if x < -30.0 { EPSILON } else { exp(x) };
+    let odds = if x > 30.0 { 1.0 / EPSILON } else { odds };
+    odds / (1.0 + odds)
+}
+
+#[inline(always)]
+fn normalize(shares: &mut [f64], rows: usize) {
+    let mut totals = vec![0.0; rows];
+    for class in shares.chunks(rows) {
+        totals.iter_mut().zip(class).for_each(|(total, share)| *total += share);
+    }
+    for class in shares.chunks_mut(rows) {
+        class.iter_mut().zip(&totals).for_each(|(share, total)| *share /= total);
+    }
+}
+
+#[inline(always)]
 fn softmax(scores: &mut [f64], rows: usize) {
-    let (mut largest, mut totals) = (vec![f64::MIN; rows], vec![0.0; rows]);
+    let mut largest = vec![f64::MIN; rows];
     for class in scores.chunks(rows) {
         for (largest, &score) in largest.iter_mut().zip(class) {
             *largest = if score > *largest { score } else { *largest };
         }
     }
     for class in scores.chunks_mut(rows) {
-        for ((score, largest), total) in class.iter_mut().zip(&largest).zip(&mut totals) {
+        for (score, largest) in class.iter_mut().zip(&largest) {
             *score = exp(*score - largest);
-            *total += *score;
         }
     }
-    for class in scores.chunks_mut(rows) {
-        for (score, total) in class.iter_mut().zip(&totals) {
-            *score /= total;
-        }
-    }
+    normalize(scores, rows);
 }
 
 /// One column of a prediction.

@@ -172,7 +172,7 @@ fn read_output(engine: Value, own_link: Link) -> Result<Output> {
 }
 
 /// By the names of R's families, and then those for other libraries.
-fn read_link(name: Value) -> Result<Link> {
+pub fn read_link(name: Value) -> Result<Link> {
     Ok(match name.text()? {
         "identity" => Link::Identity,
         "log" => Link::GlmLog,
@@ -189,6 +189,8 @@ fn read_link(name: Value) -> Result<Link> {
         "logistic" => Link::Logistic(1.0),
         "double logistic" => Link::Logistic(2.0),
         "clipped logistic" => Link::ClippedLogistic,
+        "normalized logit" => Link::NormalizedLogit,
+        "loglog" => Link::Loglog,
         "step" => Link::Step,
         "softmax" => Link::Softmax,
         other => return Err(Error::Model(format!("link {other} is not supported"))),

@@ -1,5 +1,6 @@
 //! Separable models, from the lists that `native_additive()` and `native_kernel()` make in R.
 
+use crate::native::read_link;
 use crate::value::Value;
 use pfi_core::engine::native::Inputs;
 use pfi_core::engine::separable::kernel::{Kernel, Shape};
@@ -59,6 +60,13 @@ pub fn read_head(head: Value) -> Result<Head> {
             let weights =
                 head.get("weights")?.map(|weights| weights.doubles().map(<[f64]>::to_vec))?;
             return Ok(Head::Layer { weights });
+        }
+        "cumulative" => {
+            return Ok(Head::Cumulative {
+                cuts: head.get("cuts")?.doubles()?.to_vec(),
+                link: read_link(head.get("link")?)?,
+                is_upper: head.get("upper")?.flag()?,
+            });
         }
         "votes" => PairRule::Votes,
         "libsvm" => PairRule::Libsvm,

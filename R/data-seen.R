@@ -152,6 +152,33 @@ holds_fitted <- function(recorded, y, fitted, predicted) {
   )
 }
 
+# For a fit that keeps `fitted.values` and `residuals`, with a column for each of several `classes`.
+fitted_trained_on <- function(predict, classes) {
+  training_check(function(estimator, X, y) {
+    fitted <- estimator$fitted.values
+    targets <- restored_outcome(unname(fitted), unname(estimator$residuals))
+    recorded <- if (is.null(classes)) {
+      one_column(targets)
+    } else if (ncol(targets) == 1) {
+      round(targets[, 1]) + 1
+    } else {
+      max.col(targets, "first")
+    }
+    holds_fitted(recorded, outcome_numbers(y, classes), fitted, predict(estimator, X))
+  })
+}
+
+# Whether `means`, with a row for each class, are those of the `columns` within the classes `y`.
+same_class_means <- function(means, columns, y) {
+  is_same <- function(position) {
+    own <- tapply(columns[[position]], factor(y, rownames(means)), mean, na.rm = TRUE)
+    all(abs(own - means[, position]) <= 1e-10 * stats::sd(columns[[position]], na.rm = TRUE))
+  }
+  # New rows may well have the same means in columns with few values.
+  telling <- utils::head(which(vapply(columns, is_continuous, TRUE)), 3)
+  length(telling) > 0 && all(vapply(telling, is_same, TRUE))
+}
+
 # Whether a continuous `y` that is known to be the training outcome was not shuffled on its own.
 # Ranks and their normal scores are symmetric, and the same in every sample.
 follows_outcome <- function(predicted, y) {

@@ -111,7 +111,13 @@ logical_as_factor <- function(variable) {
 
 # The columns of a frame's design matrix, as they are.
 design_columns <- function(frame) {
-  design <- design_matrix(frame)
+  variable_columns(design_variables(frame))
+}
+
+# A named variable for each column of a frame's design matrix.
+design_variables <- function(frame, contrasts = NULL, intercept = TRUE) {
+  design <- design_matrix(frame, contrasts)
+  rownames(design) <- NULL
   factors <- attr(attr(frame, "terms"), "factors")
   expression <- function(term) {
     held <- if (term > 0) which(factors[, term] > 0)
@@ -119,8 +125,8 @@ design_columns <- function(frame) {
     is_bare <- length(held) == 1 && is.numeric(frame[[held]]) && !is.matrix(frame[[held]])
     if (is_bare) own[[1]] else as.call(c(quote(c), own))
   }
-  native_columns(
-    columns_at(design, seq_len(ncol(design))),
-    lapply(attr(design, "assign"), expression)
-  )
+  kept <- which(intercept | attr(design, "assign") > 0)
+  names <- colnames(design)[kept]
+  expressions <- lapply(attr(design, "assign")[kept], expression)
+  stats::setNames(Map(new_variable, columns_at(design, kept), expressions, names), names)
 }

@@ -19,7 +19,7 @@ pfi_adapter.nnet <- function(estimator, ...) {
       estimator$terms,
       read = if (is_classifier) read_class_counts(classes)
     ),
-    trained_on = nnet_trained_on(raw, classes),
+    trained_on = fitted_trained_on(raw, classes),
     packages = packages,
     native = nnet_native
   )
@@ -33,7 +33,7 @@ pfi_adapter.multinom <- function(estimator, ...) {
   shares <- if (has_offset) multinom_with_offset else adapter_predict(type = "probs", ...)
   new_pfi_adapter(
     predict_proba = shares,
-    trained_on = nnet_trained_on(shares, classes),
+    trained_on = fitted_trained_on(shares, classes),
     classes = classes,
     inputs = nnet_inputs(estimator),
     outcome = adapter_outcome(estimator$terms, read = read_class_counts(classes)),
@@ -83,9 +83,7 @@ nnet_native <- function(estimator, X, method) {
   first <- cbind(weights[, layers[[2]], drop = FALSE], outputs)
   slopes <- first[layers[[1]], , drop = FALSE]
   scores <- function(X) {
-    # BLAS threads would go on spinning while ours work.
-    withr::local_options(matprod = "internal")
-    nnet_design(estimator, X) %*% slopes + rep(first[1, ], each = nrow(X))
+    serial_product(nnet_design(estimator, X), slopes) + rep(first[1, ], each = nrow(X))
   }
   if (is.null(estimator$terms)) {
     return(native_additive(slopes, link = link, scores = scores, head = head))
@@ -107,19 +105,4 @@ nnet_inputs <- function(estimator) {
     return(adapter_matrix(NULL, estimator$n[1]))
   }
   adapter_formula(estimator$terms, estimator$xlevels, rows = NROW(estimator$fitted.values))
-}
-
-nnet_trained_on <- function(predict, classes) {
-  training_check(function(estimator, X, y) {
-    fitted <- estimator$fitted.values
-    targets <- restored_outcome(unname(fitted), unname(estimator$residuals))
-    recorded <- if (is.null(classes)) {
-      one_column(targets)
-    } else if (ncol(targets) == 1) {
-      round(targets[, 1]) + 1
-    } else {
-      max.col(targets, "first")
-    }
-    holds_fitted(recorded, outcome_numbers(y, classes), fitted, predict(estimator, X))
-  })
 }

@@ -12,6 +12,25 @@ variable_width <- function(values) {
   if (is.factor(values)) nlevels(values) else NCOL(values)
 }
 
+# A variable for each column of a dense table.
+table_variables <- function(X) {
+  if (is_sparse(X)) {
+    native_decline("its data are sparse")
+  }
+  Map(new_variable, columns_at(X, seq_len(ncol(X))), rlang::syms(column_names(X)))
+}
+
+variable_columns <- function(variables, ...) {
+  part <- function(name) lapply(unname(variables), `[[`, name)
+  native_columns(part("values"), part("expression"), ...)
+}
+
+# `%*%` without BLAS, whose threads would go on spinning while ours work.
+serial_product <- function(left, right) {
+  withr::local_options(matprod = "internal")
+  left %*% right
+}
+
 # Returns `add(variables, effects)`, and `finish(...)`, which passes `...` to `native_additive()`.
 # `effects` has a column for each score, and a row for each product of one function from each
 # variable, with the first variable's changing fastest.
@@ -27,7 +46,7 @@ term_collector <- function() {
       values[at] <<- list(own)
       lookups[at] <<- columns_at(weights %||% diag(count), seq_len(count))
     } else {
-      own <- if (is.null(weights)) own else unclass(own) %*% weights
+      own <- if (is.null(weights)) own else serial_product(unclass(own), weights)
       values[at] <<- if (is.matrix(own)) columns_at(unclass(own), seq_len(count)) else list(own)
       lookups[at] <<- list(NULL)
     }

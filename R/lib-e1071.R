@@ -106,3 +106,37 @@ svm_trained_on <- function(estimator, X, y) {
     outcome_numbers(y, if (is_classifier) estimator$levels)
   )
 }
+
+#' @export
+pfi_adapter.naiveBayes <- function(estimator, ..., threshold = 0.001, eps = 0) {
+  tables <- estimator$tables
+  is_numeric <- estimator$isnumeric
+  density <- function(values, table, is_numeric) {
+    chances <- if (is_numeric) {
+      normal_densities(values, table[, 1], at_least(table[, 2], eps, threshold))
+    } else {
+      level_chances(values, t(table))
+    }
+    at_least(chances, eps, threshold)
+  }
+  prototype <- function(table, is_numeric) {
+    if (is_numeric) numeric() else factor_prototype(colnames(table))
+  }
+  new_pfi_adapter(
+    predict_proba = adapter_predict(type = "raw", threshold = threshold, eps = eps, ...),
+    classes = estimator$levels,
+    features = names(tables),
+    prototypes = Map(prototype, tables, is_numeric),
+    trained_on = training_check(function(estimator, X, y) {
+      if (nrow(X) == sum(estimator$apriori)) {
+        means <- vapply(tables[is_numeric], function(table) table[, 1], c(estimator$apriori) + 0)
+        if (same_class_means(means, .subset(X, colnames(means)), y)) TRUE
+      }
+    }),
+    independent = TRUE,
+    packages = use_library("e1071"),
+    native = bayes_native(estimator$apriori, names(tables), function(columns) {
+      Map(density, columns, tables, is_numeric)
+    })
+  )
+}

@@ -46,6 +46,22 @@ pfi_adapter.gam <- function(estimator, ...) {
   )
 }
 
+# The smooth part predicts for a new subject, without the random effects.
+#' @export
+pfi_adapter.gamm <- function(estimator, ...) {
+  own <- pfi_adapter(estimator$gam, ...)
+  wrap_adapter(
+    inner_model(model_options(estimator$gam, ...)),
+    meaning = own$meaning,
+    classes = own$classes,
+    inner_classes = own$classes,
+    coded = own$coded,
+    inputs = own$inputs,
+    outcome = own$outcome,
+    packages = own$packages
+  )
+}
+
 # What a family predicts: its `meaning`, any `classes`, and the `column` that holds the mean.
 gam_kind <- function(estimator) {
   family <- estimator$family

@@ -171,9 +171,15 @@ test_that("a subclass with its own predict() is not taken at its parent's word",
 test_that("an unknown class has the classes of its own model frame, or is not read against them", {
   needs("lme4")
   train$label <- factor(train$two, labels = c("stay", "churn"))
-  model <- suppressMessages(lme4::glmer(label ~ a + (1 | f), train, binomial))
+  known <- suppressMessages(lme4::glmer(label ~ a + (1 | f), train, binomial))
+  slots <- c(frame = "data.frame", fit = "ANY")
+  new_unknown <- methods::setClass("pfi_test_mixed", slots = slots, where = environment())
+  model <- new_unknown(frame = model.frame(known), fit = known)
+  .S3method("predict", "pfi_test_mixed", function(object, ...) predict(object@fit, ...))
+  .S3method("formula", "pfi_test_mixed", function(x, ...) formula(x@fit))
+  .S3method("family", "pfi_test_mixed", function(object, ...) family(object@fit))
   result <- pfi_importance(model, transform(train, label = as.character(label)))
-  expect_equal(baseline_loss(result), sum(residuals(model)^2) / 400)
+  expect_equal(baseline_loss(result), sum(residuals(known)^2) / 400)
   fixed <- pfi_importance(model_options(model, re.form = NA), train, features_groups = c("a", "f"))
   expect_identical(fixed$importance > 0, c(TRUE, FALSE))
 

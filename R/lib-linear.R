@@ -55,10 +55,7 @@ linear_adapter <- function(estimator, ..., has_options, classes = NULL, read = N
       estimator$rank
     },
     independent = is_plain && !has_options && class(estimator)[1] %in% c("lm", "glm"),
-    packages = c(
-      if (inherits(estimator, c("rlm", "negbin"))) "MASS",
-      if (inherits(estimator, "rms")) "rms"
-    ),
+    packages = if (inherits(estimator, c("rlm", "negbin"))) "MASS",
     batch_rows = 2^14,
     native = linear_native
   )
@@ -123,9 +120,6 @@ argument_offset <- function(estimator) {
 linear_predict <- function(...) {
   predict <- adapter_predict(...)
   function(estimator, X, offset = NULL) {
-    if (inherits(estimator, "rms") && length(term_offsets(estimator$terms)) > 0) {
-      stop_pfi("offset", "rms predicts with one offset for all rows.", i = method_hint)
-    }
     estimator$call$offset <- offset
     predict(estimator, X)
   }

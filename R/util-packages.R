@@ -25,6 +25,7 @@ oldest_versions <- c(
   randomForestSRC = "3.6.0",
   ranger = "0.15.1",
   recipes = "1.0.1",
+  rms = "8.1.1",
   rpart = "4.1.15",
   SuperLearner = "2.0.40",
   survival = "3.2.3",

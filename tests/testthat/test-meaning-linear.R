@@ -96,7 +96,7 @@ test_that("a level that a glm never saw is not taken for its first", {
   }
 })
 
-test_that("rms's models are right, or ask for `method`", {
+test_that("rms's subclasses of other models have their own scores", {
   needs("rms")
   plain <- rms::ols(log(y) ~ a + b, d)
   expect_own_score(mean(residuals(plain)^2), plain, d)
@@ -106,15 +106,6 @@ test_that("rms's models are right, or ask for `method`", {
   same <- survival::survreg(survival::Surv(time, status) ~ a + b, d)
   expect_own_score(survival::concordance(same)$concordance, timed, d)
   logit <- rms::lrm(two ~ a + b, d)
-  refused <- list(
-    logit,
-    rms::Glm(count ~ a + b, poisson, d),
-    rms::cph(survival::Surv(time, status) ~ a + b, d),
-    rms::ols(log(y * exposure) ~ a + b + offset(log(exposure)), d)
-  )
-  for (model in refused) {
-    expect_error(run_briefly(model, d), "method = function", class = "pfi_error")
-  }
   fitted <- function(model, X) predict(model, X, type = "fitted")
   expect_own_score(deviance(logit)[2] / 2 / n, logit, d[c("a", "b")], d$two, method = fitted)
 })

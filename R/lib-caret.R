@@ -67,6 +67,9 @@ caret_final_model <- function(estimator) {
     # caret removes the call, or leaves one that names its own variables.
     model$call$offset <- model$model[["(offset)"]]
   }
+  if (inherits(model, "mvr")) {
+    return(model_options(model, ncomp = estimator$bestTune$ncomp))
+  }
   switch(
     estimator$method,
     glmnet = model_options(model, s = estimator$bestTune$lambda),

@@ -14,6 +14,7 @@ if (length(suites) == 0) {
     "pipelines",
     "survival",
     "trees",
+    "separable",
     "shapes",
     "callback",
     "adapters",

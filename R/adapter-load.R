@@ -11,6 +11,14 @@
 #' | `lm`, `glm` | yes | yes | yes | |
 #' | glmnet, `cv.glmnet` | yes | yes | yes | `lambda.1se`; a path needs `s` |
 #' | mgcv | yes | yes | yes | |
+#' | mgcv `gamm` | yes | yes | yes | Without its random effects |
+#' | lme4, glmmTMB | yes | yes | yes | See Mixed models |
+#' | rms `ols`, `Glm`, `lrm`, `cph` | yes | unless ordinal | yes | Survival curves with `surv = TRUE` |
+#' | fixest | yes | yes | | Fixed effects are features |
+#' | pls | | | yes | Needs `ncomp`, unless it has one component |
+#' | earth | with a binomial `glm` | yes | yes | Several classes' probabilities are scaled to sum to 1 |
+#' | MASS `lda`, `qda`, `polr` | yes | | yes | Plug-in estimates are native |
+#' | e1071 `naiveBayes`, naivebayes | yes | | yes | |
 #' | `nnet`, `multinom` | yes | | yes | |
 #' | e1071 `svm` | if fitted | two classes | yes | Linear, polynomial and radial kernels are native |
 #' | kernlab `ksvm` | if fitted | two classes | yes | The same |
@@ -67,6 +75,14 @@
 #' cases pfi refuses data that do not reproduce the fit. A stratified glmnet model has
 #' only risks. See [survival_losses].
 #'
+#' @section Mixed models:
+#' A subject that the model knows is predicted with its random effects, and a new one
+#' without any. `model_options(model, re.form = NA)` leaves them out for all. A column
+#' that only names the groups is scored only if `features_groups` asks for it.
+#'
+#' glmmTMB's mean allows for zero inflation and truncation. Such a model has no decision
+#' values, and is native only with a log link, `ziformula = ~1` and no truncation.
+#'
 #' @section Columns:
 #' Columns and factor levels are matched to the model by name. A column of another
 #' type is converted only where nothing is lost or guessed, as from ISO 8601 text
@@ -81,13 +97,17 @@
 #' @section Training rows:
 #' A test on a model's training rows would find pure noise significant. So where the
 #' fit shows that these are the rows scored, the result says so and has no p-values.
-#' It has intervals only for `lm` and `glm` with five rows to a coefficient.
+#' It has intervals only for `lm`, `glm`, `polr` and rms's unpenalised `ols`, `Glm` and
+#' `lrm`, with five rows to a coefficient.
 #'
 #' | Model | Its training rows are recognised |
 #' |---|---|
 #' | `lm`, `glm`, mgcv, gbm, e1071, kernlab, caret | In any order, in part, or among new rows |
 #' | randomForestSRC | The same, unless it is anonymous |
 #' | grf, party, `ctree`, `cforest`, dbarts | In any order, in part, or among new rows |
+#' | lme4, glmmTMB, `polr`, pls, naivebayes | In any order, in part, or among new rows |
+#' | earth, fixest, `ols`, `Glm` | In any order; in part if `y` is continuous |
+#' | `lda`, `qda`, `naiveBayes`, `lrm`, `cph` | Only as a whole, in any order |
 #' | rpart, nnet, survival, randomForest, workflows | In any order; in part if `y` is continuous |
 #' | lightgbm | The same, until it is saved; then only as a whole |
 #' | ranger, glmnet, xgboost | Only as a whole, in any order |
@@ -101,7 +121,8 @@
 #'
 #' @param estimator A fitted model. For `model_options()`, also a learner.
 #' @param ... Named options. `s` is glmnet's penalty, in a wrapper too, `n_trees`
-#'   gbm's number of trees, and `cutoff` randomForest's. Any other goes to the
+#'   gbm's number of trees, `cutoff` randomForest's, and `ncomp` pls's number of
+#'   components. Any other goes to the
 #'   library's `predict()`, or for caret and mlr3 to that of the model inside.
 #' @return `pfi_adapter()` returns an adapter. `model_options()` returns an
 #'   `estimator` for [PFI()], which a learner may return too.

@@ -4,6 +4,7 @@
 \alias{native_kernel}
 \alias{native_layer}
 \alias{native_pairs}
+\alias{native_cumulative}
 \title{Describe a kernel machine, or a stage after the scores}
 \usage{
 native_kernel(
@@ -24,6 +25,8 @@ native_kernel(
 native_layer(weights)
 
 native_pairs(rule, outputs, slopes = numeric(), intercepts = numeric())
+
+native_cumulative(cuts, link = "logistic", upper = FALSE)
 }
 \arguments{
 \item{vectors}{A numeric matrix with a row for each vector, and a column for each of \code{columns}.}
@@ -35,9 +38,9 @@ each score.}
 
 \item{link}{The inverse link: a link name of \code{\link[stats:family]{stats::family()}}, or \code{"exp"}, \code{"exp of minus"},
 \code{"exp of minus exp"}, \code{"logistic"}, \code{"double logistic"}, nnet's \code{"clipped logistic"},
-\code{"softmax"} or \code{"step"}. For trees, \code{NULL} is
-the one in the library's own file, or else the identity. Two classes need one
-score, which is about the second; more, or \code{"softmax"}, need one each.}
+\code{"loglog"}, \code{"step"}, \code{"softmax"}, or \code{"normalized logit"} (each class's logistic over their
+total). For trees, \code{NULL} is the one in the library's own file, or else the identity. Two
+classes need one score, which is about the second; more, or \code{"softmax"}, need one each.}
 
 \item{...}{Nothing: later arguments go by name.}
 
@@ -60,6 +63,10 @@ the pairs' probabilities as those libraries do.}
 
 \item{slopes, intercepts}{For each pair: the first class has the probability
 \code{1 / (1 + exp(slope * score + intercept))}.}
+
+\item{cuts}{A number for each of two or more boundaries between classes.}
+
+\item{upper}{\code{TRUE} if the link gives the probability of the classes after a cut instead.}
 }
 \value{
 \code{native_kernel()} returns a description for an adapter to return. The others return a
@@ -77,6 +84,8 @@ A \code{head} comes between the scores and the inverse link:
 0 below -15 and 1 above 15, as nnet's are. Any further scores are added to one output each.
 \item \code{native_pairs()} combines one score for each pair of classes (1, 2), (1, 3), ..., (2, 3), ...,
 which is positive if the first of them wins.
+\item \code{native_cumulative()} turns one score into the probabilities of ordered classes. Its own \code{link}
+of the score plus the k-th of \code{cuts} is the probability of the first k classes.
 }
 }
 \examples{

@@ -13,7 +13,8 @@ model_options(estimator, ...)
 \item{estimator}{A fitted model. For \code{model_options()}, also a learner.}
 
 \item{...}{Named options. \code{s} is glmnet's penalty, in a wrapper too, \code{n_trees}
-gbm's number of trees, and \code{cutoff} randomForest's. Any other goes to the
+gbm's number of trees, \code{cutoff} randomForest's, and \code{ncomp} pls's number of
+components. Any other goes to the
 library's \code{predict()}, or for caret and mlr3 to that of the model inside.}
 }
 \value{
@@ -32,6 +33,14 @@ predictions mean. To add a class, write a method that returns
    \code{lm}, \code{glm} \tab yes \tab yes \tab yes \tab  \cr
    glmnet, \code{cv.glmnet} \tab yes \tab yes \tab yes \tab \code{lambda.1se}; a path needs \code{s} \cr
    mgcv \tab yes \tab yes \tab yes \tab  \cr
+   mgcv \code{gamm} \tab yes \tab yes \tab yes \tab Without its random effects \cr
+   lme4, glmmTMB \tab yes \tab yes \tab yes \tab See Mixed models \cr
+   rms \code{ols}, \code{Glm}, \code{lrm}, \code{cph} \tab yes \tab unless ordinal \tab yes \tab Survival curves with \code{surv = TRUE} \cr
+   fixest \tab yes \tab yes \tab  \tab Fixed effects are features \cr
+   pls \tab  \tab  \tab yes \tab Needs \code{ncomp}, unless it has one component \cr
+   earth \tab with a binomial \code{glm} \tab yes \tab yes \tab Several classes' probabilities are scaled to sum to 1 \cr
+   MASS \code{lda}, \code{qda}, \code{polr} \tab yes \tab  \tab yes \tab Plug-in estimates are native \cr
+   e1071 \code{naiveBayes}, naivebayes \tab yes \tab  \tab yes \tab  \cr
    \code{nnet}, \code{multinom} \tab yes \tab  \tab yes \tab  \cr
    e1071 \code{svm} \tab if fitted \tab two classes \tab yes \tab Linear, polynomial and radial kernels are native \cr
    kernlab \code{ksvm} \tab if fitted \tab two classes \tab yes \tab The same \cr
@@ -60,7 +69,7 @@ that argument, and with the output checked. So does a subclass of these that has
 \code{predict()} method of its own. Where a library breaks ties between classes at
 random, pfi takes the first class.
 
-The oldest supported versions are C50 0.2.0, caret 6.0.93, catboost 1.2.10, Cubist 0.6.0, dbarts 0.9.33, e1071 1.7.9, flexsurv 2.3.2, gbm 2.1.8.1, glmnet 4.0.2, grf 2.6.1, kernlab 0.9.30, lightgbm 4.0.0, mgcv 1.8.31, mlr3 0.11.0, nnet 7.3.17, parsnip 1.1.0, party 1.3.18, partykit 1.2.27, randomForest 4.6.14, randomForestSRC 3.6.0, ranger 0.15.1, recipes 1.0.1, rpart 4.1.15, SuperLearner 2.0.40, survival 3.2.3, workflows 1.1.3, xgboost 1.6.2.
+The oldest supported versions are C50 0.2.0, caret 6.0.93, catboost 1.2.10, Cubist 0.6.0, dbarts 0.9.33, e1071 1.7.9, flexsurv 2.3.2, gbm 2.1.8.1, glmnet 4.0.2, grf 2.6.1, kernlab 0.9.30, lightgbm 4.0.0, mgcv 1.8.31, mlr3 0.11.0, nnet 7.3.17, parsnip 1.1.0, party 1.3.18, partykit 1.2.27, randomForest 4.6.14, randomForestSRC 3.6.0, ranger 0.15.1, recipes 1.0.1, rms 8.1.1, rpart 4.1.15, SuperLearner 2.0.40, survival 3.2.3, workflows 1.1.3, xgboost 1.6.2.
 }
 
 \section{Conditional trees}{
@@ -97,6 +106,16 @@ cases pfi refuses data that do not reproduce the fit. A stratified glmnet model 
 only risks. See \link{survival_losses}.
 }
 
+\section{Mixed models}{
+
+A subject that the model knows is predicted with its random effects, and a new one
+without any. \code{model_options(model, re.form = NA)} leaves them out for all. A column
+that only names the groups is scored only if \code{features_groups} asks for it.
+
+glmmTMB's mean allows for zero inflation and truncation. Such a model has no decision
+values, and is native only with a log link, \code{ziformula = ~1} and no truncation.
+}
+
 \section{Columns}{
 
 Columns and factor levels are matched to the model by name. A column of another
@@ -114,11 +133,15 @@ then says what was assumed. \code{\link[=fit]{fit()}} on the training data recor
 
 A test on a model's training rows would find pure noise significant. So where the
 fit shows that these are the rows scored, the result says so and has no p-values.
-It has intervals only for \code{lm} and \code{glm} with five rows to a coefficient.\tabular{ll}{
+It has intervals only for \code{lm}, \code{glm}, \code{polr} and rms's unpenalised \code{ols}, \code{Glm} and
+\code{lrm}, with five rows to a coefficient.\tabular{ll}{
    Model \tab Its training rows are recognised \cr
    \code{lm}, \code{glm}, mgcv, gbm, e1071, kernlab, caret \tab In any order, in part, or among new rows \cr
    randomForestSRC \tab The same, unless it is anonymous \cr
    grf, party, \code{ctree}, \code{cforest}, dbarts \tab In any order, in part, or among new rows \cr
+   lme4, glmmTMB, \code{polr}, pls, naivebayes \tab In any order, in part, or among new rows \cr
+   earth, fixest, \code{ols}, \code{Glm} \tab In any order; in part if \code{y} is continuous \cr
+   \code{lda}, \code{qda}, \code{naiveBayes}, \code{lrm}, \code{cph} \tab Only as a whole, in any order \cr
    rpart, nnet, survival, randomForest, workflows \tab In any order; in part if \code{y} is continuous \cr
    lightgbm \tab The same, until it is saved; then only as a whole \cr
    ranger, glmnet, xgboost \tab Only as a whole, in any order \cr

@@ -44,6 +44,7 @@ parsnip_adapter <- function(
   classes <- if (mode == "classification") fit$lvl
   terms <- fit$preproc$terms
   prepare <- function(X) parsnip::prepare_data(fit, X)
+  is_xgboost <- identical(fit$spec$engine, "xgboost")
   is_one_hot <- identical(fit$preproc$options$indicators, "one_hot") &&
     length(fit$preproc$xlevels) > 0
   wrap_adapter(
@@ -74,7 +75,7 @@ parsnip_adapter <- function(
     },
     ...,
     process = if (is.null(terms)) {
-      before
+      if (is_xgboost && !is.null(before)) function(X) as_xgboost_reads(before(X)) else before
     } else {
       function(X) prepare((before %||% identity)(X))
     },
@@ -98,6 +99,23 @@ parsnip_adapter <- function(
     packages = c("parsnip", fit$spec$method$libs, packages),
     attached = if (is_one_hot) "parsnip"
   )
+}
+
+# parsnip makes a sparse matrix of a table with any sparse column, and xgboost takes the zeros that
+# this leaves out for missing values.
+as_xgboost_reads <- function(data) {
+  if (
+    !is.data.frame(data) ||
+      !isNamespaceLoaded("sparsevctrs") ||
+      !sparsevctrs::has_sparse_elements(data)
+  ) {
+    return(data)
+  }
+  columns <- lapply(frame_columns(data), function(values) {
+    values <- values + 0
+    replace(values, values == 0, NA)
+  })
+  vctrs::new_data_frame(columns)
 }
 
 # For xgboost, parsnip codes the event as 1, and that is the first of two classes by default.

@@ -242,3 +242,19 @@ test_that("another package can describe its stages", {
   expect_error(process_stage(add, "some"), class = "pfi_error_argument")
   expect_error(wrap_adapter(NULL, identity, stages = list(add)), class = "pfi_error_argument")
 })
+
+test_that("xgboost reads the zeros of a recipe's sparse columns as missing", {
+  needs("workflows", "recipes", "parsnip", "xgboost", "sparsevctrs")
+  data <- withr::with_seed(1, data.frame(f = factor(sample(8, 200, TRUE)), n = rpois(200, 1) - 1))
+  data$y <- as.integer(data$f) %% 3 + (data$n == 0)
+  recipe <- recipes::step_dummy(recipes::recipe(y ~ ., data), "f", sparse = "yes")
+  model <- fit(workflows::workflow(recipe, parsnip::boost_tree("regression", trees = 5)), data)
+  expect_native(model, data[1:100, ], tolerance = 1e-5)
+  expect_native(
+    model,
+    data[1:100, ],
+    tolerance = 1e-5,
+    method_of = cfi_importance,
+    statistical_test = NULL
+  )
+})

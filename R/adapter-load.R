@@ -20,7 +20,7 @@
 #' | MASS `lda`, `qda`, `polr` | yes | | yes | Plug-in estimates are native |
 #' | e1071 `naiveBayes`, naivebayes | yes | | yes | |
 #' | `nnet`, `multinom` | yes | | yes | |
-#' | e1071 `svm` | if fitted | two classes | yes | Linear, polynomial and radial kernels are native |
+#' | e1071 `svm` | if fitted | two classes | yes | Linear, polynomial and radial kernels |
 #' | kernlab `ksvm` | if fitted | two classes | yes | The same |
 #' | rpart | yes | | yes | |
 #' | ranger | if fitted | | yes | Survival curves; quantiles with `quantreg = TRUE` |

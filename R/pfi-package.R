@@ -7,8 +7,8 @@
 #' input, model and result. A few vectors with one value per row come on top,
 #' and a predict function is always allowed one copy of the data. What a predict
 #' function allocates is estimated from the width of the data, not measured.
-#' Folds, `MDA()` and the default test of `CFI()` and `LOCO()` also keep a few
-#' numbers for each row and feature.
+#' Folds, `MDA()`, `SAGE()` and the default test of `CFI()` and `LOCO()` also keep a
+#' few numbers for each row and feature.
 #'
 #' @section Limits:
 #' A call past one of these is refused before any feature is scored. All but the
@@ -17,14 +17,15 @@
 #' | What | Most |
 #' |---|---|
 #' | Rows of `X` | 100 million |
-#' | `n_permutations` | 1 million |
+#' | `n_permutations`, `n_orderings` | 1 million |
 #' | Values kept in a result (features x losses x permutations, or x rows) | 500 million |
 #' | Predictions for `n_permutations = Inf` through `predict()` | 10 billion |
 #' | The same on a native engine | 1 trillion |
+#' | Features or groups for `n_orderings = Inf`, without a closed form | 15 |
 #' | Numeric columns plus categories in [cluster_features()] | 5,000 |
 #'
 #' @section Workers:
-#' After `mirai::daemons(4)`, predict calls, folds and LOCO refits are spread over
+#' After `mirai::daemons(4)`, predict calls, folds and refits are spread over
 #' the daemons, with the same results as in one process. Otherwise no process is
 #' started. Native engines use threads instead, so they need no daemons.
 #'

@@ -15,6 +15,7 @@ if (length(suites) == 0) {
     "survival",
     "trees",
     "separable",
+    "sage",
     "shapes",
     "callback",
     "adapters",

@@ -14,8 +14,8 @@ Start with \code{\link[=pfi_importance]{pfi_importance()}} or \code{vignette("pf
 input, model and result. A few vectors with one value per row come on top,
 and a predict function is always allowed one copy of the data. What a predict
 function allocates is estimated from the width of the data, not measured.
-Folds, \code{MDA()} and the default test of \code{CFI()} and \code{LOCO()} also keep a few
-numbers for each row and feature.
+Folds, \code{MDA()}, \code{SAGE()} and the default test of \code{CFI()} and \code{LOCO()} also keep a
+few numbers for each row and feature.
 }
 
 \section{Limits}{
@@ -24,17 +24,18 @@ A call past one of these is refused before any feature is scored. All but the
 first two are known only once the untouched rows have been predicted.\tabular{ll}{
    What \tab Most \cr
    Rows of \code{X} \tab 100 million \cr
-   \code{n_permutations} \tab 1 million \cr
+   \code{n_permutations}, \code{n_orderings} \tab 1 million \cr
    Values kept in a result (features x losses x permutations, or x rows) \tab 500 million \cr
    Predictions for \code{n_permutations = Inf} through \code{predict()} \tab 10 billion \cr
    The same on a native engine \tab 1 trillion \cr
+   Features or groups for \code{n_orderings = Inf}, without a closed form \tab 15 \cr
    Numeric columns plus categories in \code{\link[=cluster_features]{cluster_features()}} \tab 5,000 \cr
 }
 }
 
 \section{Workers}{
 
-After \code{mirai::daemons(4)}, predict calls, folds and LOCO refits are spread over
+After \code{mirai::daemons(4)}, predict calls, folds and refits are spread over
 the daemons, with the same results as in one process. Otherwise no process is
 started. Native engines use threads instead, so they need no daemons.
 

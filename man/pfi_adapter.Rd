@@ -42,7 +42,7 @@ predictions mean. To add a class, write a method that returns
    MASS \code{lda}, \code{qda}, \code{polr} \tab yes \tab  \tab yes \tab Plug-in estimates are native \cr
    e1071 \code{naiveBayes}, naivebayes \tab yes \tab  \tab yes \tab  \cr
    \code{nnet}, \code{multinom} \tab yes \tab  \tab yes \tab  \cr
-   e1071 \code{svm} \tab if fitted \tab two classes \tab yes \tab Linear, polynomial and radial kernels are native \cr
+   e1071 \code{svm} \tab if fitted \tab two classes \tab yes \tab Linear, polynomial and radial kernels \cr
    kernlab \code{ksvm} \tab if fitted \tab two classes \tab yes \tab The same \cr
    rpart \tab yes \tab  \tab yes \tab  \cr
    ranger \tab if fitted \tab  \tab yes \tab Survival curves; quantiles with \code{quantreg = TRUE} \cr
@@ -69,7 +69,7 @@ that argument, and with the output checked. So does a subclass of these that has
 \code{predict()} method of its own. Where a library breaks ties between classes at
 random, pfi takes the first class.
 
-The oldest supported versions are C50 0.2.0, caret 6.0.93, catboost 1.2.10, Cubist 0.6.0, dbarts 0.9.33, e1071 1.7.9, flexsurv 2.3.2, gbm 2.1.8.1, glmnet 4.0.2, grf 2.6.1, kernlab 0.9.30, lightgbm 4.0.0, mgcv 1.8.31, mlr3 0.11.0, nnet 7.3.17, parsnip 1.1.0, party 1.3.18, partykit 1.2.27, randomForest 4.6.14, randomForestSRC 3.6.0, ranger 0.15.1, recipes 1.0.1, rms 8.1.1, rpart 4.1.15, SuperLearner 2.0.40, survival 3.2.3, workflows 1.1.3, xgboost 1.6.2.
+The oldest supported versions are caret 6.0.93, catboost 1.2.10, e1071 1.7.9, flexsurv 2.3.2, gbm 2.1.8.1, glmnet 4.0.2, kernlab 0.9.30, lightgbm 4.0.0, mgcv 1.8.31, mlr3 0.11.0, nnet 7.3.17, parsnip 1.1.0, randomForest 4.6.14, randomForestSRC 3.6.0, ranger 0.15.1, recipes 1.0.1, rpart 4.1.15, SuperLearner 2.0.40, survival 3.2.3, workflows 1.1.3, xgboost 1.6.2.
 }
 
 \section{Conditional trees}{

@@ -1,16 +1,14 @@
 # Readies SAGE for the core, natively or through the model's predict function.
 
 # All the groups that share the loss: those `asked` for, and each other feature alone. They stand in
-# the order of their columns' names, so that a value does not depend on which others are reported. Returns
-# their `members` in the view, and the `positions` of those asked for.
+# the order of their columns' names, so that a value does not depend on which others are reported.
+# Returns their `members` in the view, and the `positions` of those asked for.
 sage_players <- function(problem) {
   asked <- problem$members
   taken <- unlist(problem$groups, use.names = FALSE)
-  if (anyDuplicated(taken)) {
-    shared <- names(Filter(
-      function(group) any(group %in% taken[duplicated(taken)]),
-      problem$groups
-    ))
+  repeated <- taken[duplicated(taken)]
+  shared <- names(Filter(function(group) any(group %in% repeated), problem$groups))
+  if (length(shared) > 0) {
     stop_pfi(
       "argument",
       "{.fn SAGE} shares the loss out, so groups must not overlap, as {.field {shared}} do."

@@ -70,8 +70,8 @@ collect_smooth <- function(collector, smooth, coefficients, frame, training) {
   }
 }
 
-# The `bases` of a tensor smooth's `margins` on `frame`, and the `effects` of their products; NULL if
-# the `training` rows do not determine them. They are found from the smooth's values on a grid,
+# The `bases` of a tensor smooth's `margins` on `frame`, and the `effects` of their products; NULL
+# if the `training` rows do not determine them. They are found from the smooth's values on a grid,
 # which leaves all constraints and changes of basis to mgcv.
 tensor_parts <- function(margins, evaluate, frame, training) {
   training <- take_rows(training, spread(nrow(training), 1000))

@@ -8,9 +8,9 @@
 #' cross-fitting. The learner is given columns as for [LOCO()], and the printed baseline is the loss
 #' of its fit on all features.
 #'
-#' The default test, `"gcm"`, asks whether the outcome covaries with the refit's prediction, which it
-#' cannot if the feature is independent of the outcome. A model with an offset is refused, as that
-#' alone would beat a constant.
+#' The default test, `"gcm"`, asks whether the outcome covaries with the refit's prediction, which
+#' it cannot if the feature is independent of the outcome. A model with an offset is refused, as
+#' that alone would beat a constant.
 #'
 #' @inheritParams LOCO
 #' @param ... For `LOCI()`, nothing: later arguments go by name. For `loci_importance()`, named

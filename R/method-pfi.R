@@ -21,8 +21,8 @@
 #'   `"error_rate"` if the model has no probabilities, and `"c_index"` for a `Surv`
 #'   outcome.
 #' @param method `"predict"` (the response scale, or the class), `"predict_proba"`,
-#'   `"decision_function"`, `"predict_survival"`, or `function(estimator, X)`. The default is what each
-#'   loss needs. A function receives rows of `X` in the same container and column
+#'   `"decision_function"`, `"predict_survival"`, or `function(estimator, X)`. The default is what
+#'   each loss needs. A function receives rows of `X` in the same container and column
 #'   types, and then `estimator` may be any object. If it has an `offset` argument,
 #'   it also receives those rows' offsets. For `times`, see [survival_losses].
 #' @param ... For `PFI()`, nothing: later arguments go by name. For

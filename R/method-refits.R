@@ -1,7 +1,7 @@
 # What LOCO and LOCI share: training a learner on some of the features, and predicting with that.
 
-# Trains the learner of `object` without each of the named lists of positions in `left_out`. `phrase`
-# says how such a fit relates to its name.
+# Trains the learner of `object` without each of the named lists of positions in `left_out`.
+# `phrase` says how such a fit relates to its name.
 train_refits <- function(object, training, left_out, phrase) {
   map_tasks(
     Map(function(name, group) list(name = name, positions = group), names(left_out), left_out),

@@ -23,8 +23,8 @@
 #'
 #' @section Background:
 #' All rows are the background where that is cheap: on a native engine, if predictions are linear in
-#' the scores, as in regression and in forests of probabilities, or an additive model has a log link.
-#' Otherwise 100 rows are sampled, evenly along the predictions. The values then add up only
+#' the scores, as in regression and in forests of probabilities, or an additive model has a log
+#' link. Otherwise 100 rows are sampled, evenly along the predictions. The values then add up only
 #' nearly. `mc_error` covers the orderings and that sample, and `std_error` includes it.
 #'
 #' @inheritParams PFI

@@ -10,7 +10,8 @@ new_evidence <- function(columns, sources, groups, given, trials, obstacle = NUL
   as.list(environment())
 }
 
-# The columns that a test may adjust for: those at `inputs` of `data`, which are at `sources` in `X`.
+# The columns that a test may adjust for: those at `inputs` of `data`, which are at `sources` in
+# `X`.
 new_adjustment <- function(data, inputs, sources, set = NULL) {
   as.list(environment())
 }

@@ -10,7 +10,8 @@
 # * `shapley`: for SAGE, from `new_shapley()`.
 # * `sobol_multiple`: how many times the total Sobol index it estimates, if it does.
 # * `assumptions`: sentences to print. `left_out`: the positions of the rows that were dropped.
-# * `by_permutation`, `by_fold`, `by_row`, `by_donor`, `influence`: matrices with a column for each estimate.
+# * `by_permutation`, `by_fold`, `by_row`, `by_donor`, `influence`: matrices with a column for each
+#   estimate.
 # * `by_class`: from `group_estimates()`.
 # * `rows`: what the rows of `by_row` are. `folds`: each fold's `train` and `test` rows.
 new_info <- function(

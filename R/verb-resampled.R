@@ -39,9 +39,9 @@
 #'
 #' | Computed | `regr.` | `classif.` |
 #' |---|---|---|
-#' | In Rust | `mse`, `rmse`, `mae`, `rsq`, `pinball` | `ce`, `acc`, `bacc`, `auc`, `bbrier`, `mcc` |
+#' | In Rust | `mse`, `rmse`, `mae`, `rsq`, `pinball` | `ce`, `acc`, `bacc`, `auc`, `bbrier` |
 #' | | | `fbeta`, `precision`, `ppv`, `npv`, `recall`, `sensitivity`, `tpr` |
-#' | | | `specificity`, `tnr` |
+#' | | | `specificity`, `tnr`, `mcc` |
 #' | In R, by row | `mape` | `logloss`, `mbrier` |
 #'
 #' These have intervals. Any other, and `rsq` with weights, is computed by mlr3, more slowly

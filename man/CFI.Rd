@@ -38,8 +38,8 @@ outcome, the pinball loss for a model of quantiles, \code{"log_loss"} for classe
 outcome.}
 
 \item{method}{\code{"predict"} (the response scale, or the class), \code{"predict_proba"},
-\code{"decision_function"}, \code{"predict_survival"}, or \verb{function(estimator, X)}. The default is what each
-loss needs. A function receives rows of \code{X} in the same container and column
+\code{"decision_function"}, \code{"predict_survival"}, or \verb{function(estimator, X)}. The default is what
+each loss needs. A function receives rows of \code{X} in the same container and column
 types, and then \code{estimator} may be any object. If it has an \code{offset} argument,
 it also receives those rows' offsets. For \code{times}, see \link{survival_losses}.}
 

@@ -29,8 +29,8 @@ outcome, the pinball loss for a model of quantiles, \code{"log_loss"} for classe
 outcome.}
 
 \item{method}{\code{"predict"} (the response scale, or the class), \code{"predict_proba"},
-\code{"decision_function"}, \code{"predict_survival"}, or \verb{function(estimator, X)}. The default is what each
-loss needs. A function receives rows of \code{X} in the same container and column
+\code{"decision_function"}, \code{"predict_survival"}, or \verb{function(estimator, X)}. The default is what
+each loss needs. A function receives rows of \code{X} in the same container and column
 types, and then \code{estimator} may be any object. If it has an \code{offset} argument,
 it also receives those rows' offsets. For \code{times}, see \link{survival_losses}.}
 
@@ -72,9 +72,9 @@ Score on rows that were not used in \code{fit()}. \code{loci_importance()} and \
 cross-fitting. The learner is given columns as for \code{\link[=LOCO]{LOCO()}}, and the printed baseline is the loss
 of its fit on all features.
 
-The default test, \code{"gcm"}, asks whether the outcome covaries with the refit's prediction, which it
-cannot if the feature is independent of the outcome. A model with an offset is refused, as that
-alone would beat a constant.
+The default test, \code{"gcm"}, asks whether the outcome covaries with the refit's prediction, which
+it cannot if the feature is independent of the outcome. A model with an offset is refused, as
+that alone would beat a constant.
 }
 \examples{
 learner <- function(X, y) lm(y ~ ., data.frame(X, y))

@@ -36,8 +36,8 @@ outcome, the pinball loss for a model of quantiles, \code{"log_loss"} for classe
 outcome.}
 
 \item{method}{\code{"predict"} (the response scale, or the class), \code{"predict_proba"},
-\code{"decision_function"}, \code{"predict_survival"}, or \verb{function(estimator, X)}. The default is what each
-loss needs. A function receives rows of \code{X} in the same container and column
+\code{"decision_function"}, \code{"predict_survival"}, or \verb{function(estimator, X)}. The default is what
+each loss needs. A function receives rows of \code{X} in the same container and column
 types, and then \code{estimator} may be any object. If it has an \code{offset} argument,
 it also receives those rows' offsets. For \code{times}, see \link{survival_losses}.}
 
@@ -101,8 +101,8 @@ visits all subsets of the features that the model reads, if those are at most 15
 \section{Background}{
 
 All rows are the background where that is cheap: on a native engine, if predictions are linear in
-the scores, as in regression and in forests of probabilities, or an additive model has a log link.
-Otherwise 100 rows are sampled, evenly along the predictions. The values then add up only
+the scores, as in regression and in forests of probabilities, or an additive model has a log
+link. Otherwise 100 rows are sampled, evenly along the predictions. The values then add up only
 nearly. \code{mc_error} covers the orderings and that sample, and \code{std_error} includes it.
 }
 

@@ -46,9 +46,9 @@ one-call functions. Rows are numbered by their position in \code{task$row_ids}.\
 An mlr3 measure of classification or regression serves as \code{loss}, and gives mlr3's value.
 Its positive class is the task's, or the fitted learner's, or else the first level of \code{y}.\tabular{lll}{
    Computed \tab \code{regr.} \tab \code{classif.} \cr
-   In Rust \tab \code{mse}, \code{rmse}, \code{mae}, \code{rsq}, \code{pinball} \tab \code{ce}, \code{acc}, \code{bacc}, \code{auc}, \code{bbrier}, \code{mcc} \cr
+   In Rust \tab \code{mse}, \code{rmse}, \code{mae}, \code{rsq}, \code{pinball} \tab \code{ce}, \code{acc}, \code{bacc}, \code{auc}, \code{bbrier} \cr
     \tab  \tab \code{fbeta}, \code{precision}, \code{ppv}, \code{npv}, \code{recall}, \code{sensitivity}, \code{tpr} \cr
-    \tab  \tab \code{specificity}, \code{tnr} \cr
+    \tab  \tab \code{specificity}, \code{tnr}, \code{mcc} \cr
    In R, by row \tab \code{mape} \tab \code{logloss}, \code{mbrier} \cr
 }
 

@@ -1,4 +1,4 @@
-"""Freezes hidimstat's and scikit-learn's answers for the tests: `make fixtures`."""
+"""Freezes the answers of hidimstat, sage-importance and scikit-learn: `make fixtures`."""
 
 import json
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from hidimstat import CFI, LOCO, PFI
 from numpy.typing import NDArray
+from sage import GroupedMarginalImputer, MarginalImputer, PermutationEstimator
 from sklearn import metrics
 from sklearn.inspection import permutation_importance
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -15,6 +16,7 @@ Array = NDArray[np.float64]
 OUTPUT = Path(__file__).parent.parent / "tests/testthat/fixtures/python.json"
 ROWS = 200
 PERMUTATIONS = 4000
+ORDERINGS = 200_000
 
 
 def losses(generator: np.random.Generator) -> dict[str, Any]:
@@ -106,9 +108,46 @@ def importances(generator: np.random.Generator) -> dict[str, Any]:
     }  # fmt: skip
 
 
+def sage_values(generator: np.random.Generator) -> dict[str, Any]:
+    """SAGE values and their Monte Carlo errors, with all scored rows as the background."""
+    X_train, y_train = correlated(generator, 2 * ROWS)
+    X, y = correlated(generator, 40)
+
+    def with_product(X: Array) -> Array:
+        return np.column_stack([X, X[:, 0] * X[:, 2]])
+
+    def crossed(X: Array, y: Array) -> Array:
+        return y + 2 * X[:, 0] * X[:, 2]
+
+    linear = LinearRegression().fit(X_train, y_train)
+    logistic = LogisticRegression(C=np.inf, tol=1e-10).fit(X_train, y_train > 0)
+    product = LinearRegression().fit(with_product(X_train), crossed(X_train, y_train))
+
+    def interaction(X: Array) -> Any:
+        return product.predict(with_product(X))
+
+    def run(imputer: Any, outcome: Any, loss: str = "mse") -> dict[str, Any]:
+        explanation = PermutationEstimator(imputer, loss, random_state=0)(
+            X, outcome, detect_convergence=False, n_permutations=ORDERINGS, bar=False
+        )
+        return {"values": explanation.values, "std": explanation.std}
+
+    return {
+        "X_train": X_train, "y_train": y_train, "X": X, "y": y,
+        "linear": run(MarginalImputer(linear, X), y),
+        "logistic": run(MarginalImputer(logistic, X), (y > 0).astype(int), "cross entropy"),
+        "interaction": run(MarginalImputer(interaction, X), crossed(X, y)),
+        "groups": run(GroupedMarginalImputer(interaction, X, [[0, 1], [2], [3]]), crossed(X, y)),
+    }  # fmt: skip
+
+
 def main() -> None:
     generator = np.random.default_rng(0)
-    answers = {"losses": losses(generator), "importances": importances(generator)}
+    answers = {
+        "losses": losses(generator),
+        "importances": importances(generator),
+        "sage": sage_values(generator),
+    }
     OUTPUT.write_text(json.dumps(answers, default=lambda array: array.tolist()) + "\n")
 
 

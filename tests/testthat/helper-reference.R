@@ -120,7 +120,7 @@ package_loader <- function() {
   rlang::new_function(NULL, body, globalenv())
 }
 
-# Frozen answers of hidimstat and scikit-learn; dev/reference.py makes them.
+# Frozen answers of hidimstat, sage-importance and scikit-learn; dev/reference.py makes them.
 python_answers <- function() {
   needs("jsonlite")
   jsonlite::fromJSON(test_path("fixtures", "python.json"))

@@ -144,6 +144,24 @@ test_that("trees equal the enumeration, with missing values and weights", {
   )
 })
 
+test_that("values agree with sage-importance, within its Monte Carlo error", {
+  python <- python_answers()$sage
+  train <- data.frame(python$X_train, y = python$y_train)
+  test <- data.frame(python$X, y = python$y)
+  expect_agreement <- function(theirs, model, data = test, ...) {
+    ours <- sage(model, data, n_orderings = Inf, ...)$importance
+    expect_length(ours, length(theirs$values))
+    expect_lt(max(abs(ours - theirs$values) / theirs$std), 3)
+  }
+  expect_agreement(python$linear, lm(y ~ ., train))
+  expect_agreement(python$logistic, glm(y > 0 ~ ., binomial, train))
+  crossed <- function(data) transform(data, y = y + 2 * X1 * X3)
+  model <- lm(y ~ . + X1:X3, crossed(train))
+  expect_agreement(python$interaction, model, crossed(test))
+  groups <- list(pair = 1:2, third = 3, fourth = 4)
+  expect_agreement(python$groups, model, crossed(test), features_groups = groups)
+})
+
 test_that("many rows and little memory change nothing", {
   needs("ranger")
   forest <- ranger::ranger(y ~ ., train[1:60, ], num.trees = 4, seed = 1, num.threads = 1)

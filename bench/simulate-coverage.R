@@ -1,21 +1,8 @@
 # How often 95% intervals hold the true value, for a strong, a weak and a null feature.
 
-slopes <- c(1, 0.3, 0)
-kinds <- c("Strong", "Weak", "Null")
 plain <- function(rows) gaussian_data(rows, slopes)
 with_features <- function(feature) function(rows) gaussian_data(rows, slopes, feature = feature)
-with_outcome <- function(data, outcome) replace(data, "y", list(outcome(data$y)))
 binary <- function(rows) with_outcome(plain(rows), function(y) factor(y > 0))
-
-# 50 subjects in 750 rows. Half of the variance of each feature, and of the noise, is theirs.
-clustered <- function(rows) {
-  subject <- sort(rep_len(seq_len(rows / 15), rows))
-  shared <- function() (rnorm(rows) + rnorm(max(subject))[subject]) / sqrt(2)
-  X <- cbind(x1 = shared(), x2 = rnorm(max(subject))[subject], x3 = shared())
-  data.frame(X, y = drop(X %*% slopes) + shared(), subject)
-}
-
-covers <- function(result, truth) result$conf_low <= truth & truth <= result$conf_high
 
 one_model <- function(learner, draw, rows = 500, view = identity, ...) {
   function() {

@@ -11,6 +11,21 @@ gaussian_data <- function(rows, slopes, correlated = 0, rho = 0.9, feature = rno
   data.frame(X, y = drop(X %*% slopes) + rnorm(rows))
 }
 
+slopes <- c(1, 0.3, 0)
+kinds <- c("Strong", "Weak", "Null")
+
+with_outcome <- function(data, outcome) replace(data, "y", list(outcome(data$y)))
+
+# 50 subjects in 750 rows. Half of the variance of each feature, and of the noise, is theirs.
+clustered <- function(rows) {
+  subject <- sort(rep_len(seq_len(rows / 15), rows))
+  shared <- function() (rnorm(rows) + rnorm(max(subject))[subject]) / sqrt(2)
+  X <- cbind(x1 = shared(), x2 = rnorm(max(subject))[subject], x3 = shared())
+  data.frame(X, y = drop(X %*% slopes) + shared(), subject)
+}
+
+covers <- function(result, truth) result$conf_low <= truth & truth <= result$conf_high
+
 # `x3` is the null feature, `x4` has slope 0.5, and the others and `e` are standard normal.
 derived <- function(x3, mean, outcome = function(mean) mean + rnorm(length(mean))) {
   formulas <- list(x3 = substitute(x3), mean = substitute(mean))

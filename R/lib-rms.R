@@ -89,7 +89,7 @@ pfi_adapter.cph <- function(estimator, ...) {
     estimator,
     predict = function(...) exp(link(...)),
     decision_function = link,
-    predict_survival = if (has_curves) cph_survival,
+    predict_survival = if (has_curves) curve_function("exp of minus exp", cph_hazards),
     probability_hint = "Fit the model with `surv = TRUE`, and without an offset.",
     meaning = "risk",
     outcome = adapter_outcome(
@@ -98,26 +98,40 @@ pfi_adapter.cph <- function(estimator, ...) {
       strata = if (length(strata) > 0) as.call(c(quote(strata), strata))
     ),
     trained_on = rms_trained_on(function(y) sum(y[, "status"]) == estimator$stats[["Events"]]),
-    native = rms_native("exp"),
+    native = function(estimator, X, method, times = NULL) {
+      if (is.null(times)) {
+        return(rms_native("exp")(estimator, X))
+      }
+      scores <- function(X) cph_hazards(estimator, X, times)
+      curves <- rms_native(
+        "exp of minus exp",
+        scores = scores,
+        copies = length(times),
+        shifts = strata
+      )
+      curves(estimator, X)
+    },
     unscored = setdiff(names_in(strata), in_terms)
   )
 }
 
-# The library would build every row's whole curve. One for each stratum is enough, as the others
-# are powers of it.
-cph_survival <- function(estimator, X, times) {
+# The log cumulative hazards. The library would build every row's whole curve, but one for each
+# stratum is enough, as the others are powers of it.
+cph_hazards <- function(estimator, X, times) {
   scores <- stats::predict(estimator, X, type = "lp")
   strata <- attr(scores, "strata") %||% rep(1, nrow(X))
   known <- which(!is.na(scores))
   # Without a stored curve, the library fails unless it also finds errors.
   needs_errors <- is.null(estimator[["surv"]])
-  curves <- matrix(NA_real_, nrow(X), length(times))
+  hazards <- matrix(NA_real_, nrow(X), length(times))
   for (rows in split(known, strata[known], drop = TRUE)) {
     typical <- rows[which.min(abs(scores[rows]))]
     own <- rms::survest(estimator, take_rows(X, typical), times = times, se.fit = needs_errors)$surv
-    curves[rows, ] <- exp(outer(exp(scores[rows] - scores[[typical]]), log(as.vector(own))))
+    # These bounds keep the score finite where the curve is exactly 1 or 0.
+    shifts <- pmin(pmax(log(-log(as.vector(own))), -1000), 1000)
+    hazards[rows, ] <- outer(scores[rows] - scores[[typical]], shifts, "+")
   }
-  curves
+  hazards
 }
 
 rms_adapter <- function(estimator, ..., unscored = NULL) {
@@ -182,8 +196,9 @@ rms_trained_on <- function(agrees) {
   })
 }
 
-# An adapter's `native`; `...` goes to `native_additive()`.
-rms_native <- function(link, ...) {
+# An adapter's `native`, with so many `copies` of the linear predictor as its scores. The variables
+# in `shifts` move them in other ways. `...` goes to `native_additive()`.
+rms_native <- function(link, ..., copies = 1, shifts = NULL) {
   function(estimator, X, method) {
     frame <- stats::predict(estimator, X, type = "model.frame")
     terms <- attr(frame, "terms")
@@ -196,9 +211,9 @@ rms_native <- function(link, ...) {
       collector,
       frame,
       lapply(Filter(is_plain_factor, frame_columns(frame)), function(values) "contr.treatment"),
-      slopes,
+      outer(slopes, rep(1, copies)),
       dropped = c(0, which(attr(terms, "term.labels") %in% rownames(factors)[strata]))
     )
-    collector$finish(link, ..., elsewhere = term_offsets(estimator$terms))
+    collector$finish(link, ..., elsewhere = c(term_offsets(estimator$terms), shifts))
   }
 }

@@ -83,7 +83,17 @@ test_that("cph has the library's survival curves if it kept what they need", {
         pfi_adapter(model)$predict_survival(model, test[1:8, ], times),
         unname(t(vapply(1:8, own, times)))
       )
+      expect_native(model, test, loss = survival_brier_score(times))
     }
   }
-  expect_null(pfi_adapter(rms::cph(formula, train))$predict_survival)
+  both <- c("a", "site")
+  expect_native(
+    model,
+    test,
+    loss = survival_brier_score(times),
+    features_groups = both,
+    engine = "native and predict"
+  )
+  bare <- rms::cph(formula, train)
+  expect_error(run_briefly(bare, test, loss = survival_brier_score(times)), "surv = TRUE")
 })

@@ -77,17 +77,17 @@ qda_native <- function(estimator, X, prior, dimen) {
   if (length(variables) != count) {
     native_decline("a column is a matrix")
   }
-  root <- function(class) matrix(estimator$scaling[,, class], count)
+  roots <- asplit(estimator$scaling, 3)
   # The products of columns far from zero would cancel. The others stay, so that they can be drawn.
   centre <- colMeans(estimator$means)
-  centre[abs(centre) * sqrt(rowSums(root(1)^2)) < 30] <- 0
+  centre[abs(centre) * sqrt(rowSums(roots[[1]]^2)) < 30] <- 0
   for (at in which(centre != 0)) {
     own <- variables[[at]]
     variables[[at]] <- new_variable(own$values - centre[[at]], call("(", own$expression))
   }
   pairs <- which(upper.tri(diag(count), diag = TRUE), arr.ind = TRUE)
   coefficients <- lapply(seq_along(prior), function(class) {
-    form <- tcrossprod(root(class))
+    form <- tcrossprod(roots[[class]])
     c(form %*% (estimator$means[class, ] - centre), -form[pairs] / (1 + (pairs[, 1] == pairs[, 2])))
   })
   scores <- function(X) {
@@ -96,7 +96,7 @@ qda_native <- function(estimator, X, prior, dimen) {
       cbind,
       lapply(seq_along(prior), function(class) {
         centred <- design - rep(estimator$means[class, ], each = nrow(X))
-        distances <- rowSums(serial_product(centred, root(class))^2)
+        distances <- rowSums(serial_product(centred, roots[[class]])^2)
         log(prior[[class]]) - (distances + estimator$ldet[class]) / 2
       })
     )
@@ -142,13 +142,15 @@ polr_scores <- function(estimator, frame) {
 
 polr_native <- function(estimator, X, method) {
   frame <- function(X) variable_frame(estimator$terms, X, estimator$xlevels)
+  # The links of these names are glm's.
+  is_clipped <- estimator$method %in% c("probit", "cloglog")
   design_native(
     frame(X),
     estimator$contrasts,
     -estimator$coefficients,
     "identity",
     scores = function(X) polr_scores(estimator, frame(X)),
-    head = native_cumulative(estimator$zeta, estimator$method),
+    head = native_cumulative(estimator$zeta, paste0(if (is_clipped) "plain ", estimator$method)),
     dropped = 0
   )
 }

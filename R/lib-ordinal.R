@@ -4,7 +4,7 @@ cumulative_links <- list(
   logistic = stats::plogis,
   probit = stats::pnorm,
   loglog = function(x) exp(-exp(-x)),
-  cloglog = function(x) -expm1(-exp(x)),
+  cloglog = function(x) 1 - exp(-exp(x)),
   cauchit = stats::pcauchy
 )
 

@@ -38,6 +38,7 @@
 #' @param columns The model's own columns, from `native_columns()`.
 #' @param link The inverse link: a link name of [stats::family()], or `"exp"`, `"exp of minus"`,
 #'   `"exp of minus exp"`, `"logistic"`, `"double logistic"`, nnet's `"clipped logistic"`,
+#'   the unclipped `"plain probit"`, `"plain cloglog"` and
 #'   `"loglog"`, `"step"`, `"softmax"`, or `"normalized logit"` (each class's logistic over their
 #'   total). For trees, `NULL` is the one in the library's own file, or else the identity. Two
 #'   classes need one score, which is about the second; more, or `"softmax"`, need one each.

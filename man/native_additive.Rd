@@ -50,6 +50,7 @@ matrix with a column for each score.}
 
 \item{link}{The inverse link: a link name of \code{\link[stats:family]{stats::family()}}, or \code{"exp"}, \code{"exp of minus"},
 \code{"exp of minus exp"}, \code{"logistic"}, \code{"double logistic"}, nnet's \code{"clipped logistic"},
+the unclipped \code{"plain probit"}, \code{"plain cloglog"} and
 \code{"loglog"}, \code{"step"}, \code{"softmax"}, or \code{"normalized logit"} (each class's logistic over their
 total). For trees, \code{NULL} is the one in the library's own file, or else the identity. Two
 classes need one score, which is about the second; more, or \code{"softmax"}, need one each.}

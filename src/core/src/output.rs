@@ -34,6 +34,9 @@ pub enum Link {
     NormalizedLogit,
     Probit,
     Cloglog,
+    /// These three are not clipped, as ordered classes take their differences.
+    PlainProbit,
+    PlainCloglog,
     Loglog,
     Cauchit,
     Power(f64),
@@ -74,12 +77,17 @@ impl Link {
                 each!(|x| glm_logistic(x));
                 normalize(scores, rows);
             }
-            Self::Probit => {
-                each!(|x| (0.5 * libm::erfc(-x * FRAC_1_SQRT_2)).clamp(EPSILON, 1.0 - EPSILON))
-            }
+            Self::Probit => each!(|x| normal(x).clamp(EPSILON, 1.0 - EPSILON)),
             Self::Cloglog => each!(|x| (-(-x.exp()).exp_m1()).clamp(EPSILON, 1.0 - EPSILON)),
-            Self::Loglog => each!(|x| exp(-exp(-x))),
-            Self::Cauchit => each!(|x| 0.5 + x.atan() * FRAC_1_PI),
+            Self::PlainProbit => each!(|x| if x > 0.0 { 1.0 - normal(-x) } else { normal(x) }),
+            Self::PlainCloglog => each!(|x| 1.0 - (-x.exp()).exp()),
+            Self::Loglog => each!(|x| (-(-x).exp()).exp()),
+            Self::Cauchit => each!(|x| if x.abs() > 1.0 {
+                // The tails keep their digits this way.
+                f64::from(x > 0.0) - x.recip().atan() * FRAC_1_PI
+            } else {
+                0.5 + x.atan() * FRAC_1_PI
+            }),
             Self::Power(-1.0) => each!(|x| 1.0 / x),
             Self::Power(power) => each!(|x| x.powf(power)),
             Self::Ratio(factor) => divide_by_last(scores, rows, factor),
@@ -97,6 +105,11 @@ fn divide_by_last(scores: &mut Vec<f64>, rows: usize, factor: f64) {
         }
     }
     scores.truncate(kept);
+}
+
+#[inline(always)]
+fn normal(x: f64) -> f64 {
+    0.5 * libm::erfc(-x * FRAC_1_SQRT_2)
 }
 
 #[inline(always)]

@@ -190,6 +190,8 @@ pub fn read_link(name: Value) -> Result<Link> {
         "double logistic" => Link::Logistic(2.0),
         "clipped logistic" => Link::ClippedLogistic,
         "normalized logit" => Link::NormalizedLogit,
+        "plain probit" => Link::PlainProbit,
+        "plain cloglog" => Link::PlainCloglog,
         "loglog" => Link::Loglog,
         "step" => Link::Step,
         "softmax" => Link::Softmax,

@@ -13,10 +13,10 @@
 #' | mgcv | yes | yes | yes | |
 #' | mgcv `gamm` | yes | yes | yes | Without its random effects |
 #' | lme4, glmmTMB | yes | yes | yes | See Mixed models |
-#' | rms `ols`, `Glm`, `lrm`, `cph` | yes | unless ordinal | yes | Survival curves with `surv = TRUE` |
+#' | rms `ols`, `Glm`, `lrm`, `cph` | yes | unless ordinal | yes | Curves with `surv = TRUE` |
 #' | fixest | yes | yes | | Fixed effects are features |
 #' | pls | | | yes | Needs `ncomp`, unless it has one component |
-#' | earth | with a binomial `glm` | yes | yes | Several classes' probabilities are scaled to sum to 1 |
+#' | earth | with a binomial `glm` | yes | yes | Probabilities are scaled to sum to 1 |
 #' | MASS `lda`, `qda`, `polr` | yes | | yes | Plug-in estimates are native |
 #' | e1071 `naiveBayes`, naivebayes | yes | | yes | |
 #' | `nnet`, `multinom` | yes | | yes | |

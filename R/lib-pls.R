@@ -32,7 +32,7 @@ pfi_adapter.mvr <- function(estimator, ..., ncomp = if (estimator$ncomp == 1) 1)
       if (is.null(ncomp) || has_options) {
         native_decline("it has no one number of components")
       }
-      slopes <- matrix(estimator$coefficients[,, ncomp], nrow(estimator$coefficients))
+      slopes <- asplit(estimator$coefficients, 3)[[ncomp]]
       design <- variable_frame(terms, X, levels)
       design_native(design, NULL, slopes / (estimator$scale %||% 1), "identity", dropped = 0)
     }

@@ -35,10 +35,10 @@ predictions mean. To add a class, write a method that returns
    mgcv \tab yes \tab yes \tab yes \tab  \cr
    mgcv \code{gamm} \tab yes \tab yes \tab yes \tab Without its random effects \cr
    lme4, glmmTMB \tab yes \tab yes \tab yes \tab See Mixed models \cr
-   rms \code{ols}, \code{Glm}, \code{lrm}, \code{cph} \tab yes \tab unless ordinal \tab yes \tab Survival curves with \code{surv = TRUE} \cr
+   rms \code{ols}, \code{Glm}, \code{lrm}, \code{cph} \tab yes \tab unless ordinal \tab yes \tab Curves with \code{surv = TRUE} \cr
    fixest \tab yes \tab yes \tab  \tab Fixed effects are features \cr
    pls \tab  \tab  \tab yes \tab Needs \code{ncomp}, unless it has one component \cr
-   earth \tab with a binomial \code{glm} \tab yes \tab yes \tab Several classes' probabilities are scaled to sum to 1 \cr
+   earth \tab with a binomial \code{glm} \tab yes \tab yes \tab Probabilities are scaled to sum to 1 \cr
    MASS \code{lda}, \code{qda}, \code{polr} \tab yes \tab  \tab yes \tab Plug-in estimates are native \cr
    e1071 \code{naiveBayes}, naivebayes \tab yes \tab  \tab yes \tab  \cr
    \code{nnet}, \code{multinom} \tab yes \tab  \tab yes \tab  \cr

@@ -18,6 +18,8 @@ fit_discriminant <- function(train, task, fit) {
 }
 
 fit_mars <- function(train, task) {
+  # Beside a mean of 1e9, the library's own predictions move with their batch by more than 1e-8.
+  stopifnot(task != "numbers" || mean(train$y) < 1e8)
   family <- if (task != "numbers") list(family = if (task == "many") binomial else any_family(task))
   model <- fit_earth(y ~ ., train$data, degree = pick(1, 2, 3), nk = 7, glm = family)
   own <- function(type) function(X) predict(model, X, type = type)
@@ -83,7 +85,8 @@ differential_models <- local({
         method <- pick("logistic", "probit", "loglog", "cloglog", "cauchit")
         data <- cbind(prepare(train$X), y = train$y)
         model <- MASS::polr(varied_formula(train$X), data, method = method)
-        stopifnot(is.matrix(predict(model, data, "probs")))
+        # A fit that diverged has shares that are mostly rounding, which log loss magnifies.
+        stopifnot(is.matrix(predict(model, data, "probs")), abs(coef(model)) < 100)
         plain_fit(model, task, function(X) predict(model, X, "probs"), prepare = prepare)
       }),
       lme4 = entry("lme4", families, slow = TRUE, function(train, task) {

@@ -16,7 +16,7 @@ test_that("pls needs its number of components, unless it has only one", {
     transform(data, waves = I(outer(data$a, 1:4, function(a, k) sin(a / k))))
   }
   model <- pls::pcr(cbind(y, count) ~ waves + b, 1, data = spectra(train))
-  score <- colMeans(residuals(model)[,, 1]^2)
+  score <- colMeans(residuals(model)^2)
   expect_own_score(score, model, spectra(train), engines = both_engines)
 })
 

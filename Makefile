@@ -5,7 +5,7 @@ PYTHON_ENV := build/python
 LIBRARY := $(CURDIR)/build/library
 INSTALLED := R_LIBS="$(LIBRARY):$$R_LIBS" $(R)
 
-.PHONY: demo test differential install document format lint check dist bench simulate fixtures clean
+.PHONY: demo test differential install document format lint check dist site bench simulate fixtures clean
 
 demo: install
 	$(INSTALLED) Rscript dev/demo.R
@@ -49,6 +49,10 @@ dist:
 
 check: dist
 	$(R) Rscript dev/check.R
+
+site: install
+	$(INSTALLED) Rscript -e \
+		'pkgdown::build_site(install = FALSE, preview = FALSE, override = list(destination = "build/site"))'
 
 bench: install $(PYTHON_ENV)/peers
 	PFI_PYTHON=$(PYTHON_ENV)/bin/python $(INSTALLED) Rscript bench/run.R $(SUITES)

@@ -78,6 +78,7 @@ dependencies:
   - r-knitr
   - r-lintr
   - r-pkgbuild
+  - r-pkgdown
   - r-pkgload
   - r-remotes
   - r-rmarkdown

@@ -53,7 +53,10 @@ test_that("a tiny memory budget changes no result", {
 test_that("groups share a bundle only if they share no column and there is room", {
   plan <- list(rows = 10, n_permutations = 10)
   moved <- list(1:2, 2:3, 4L, 5L)
-  bundles <- function(columns) bundle_groups(1:4, moved, plan, columns * 6400)$groups
+  bundles <- function(columns, is_drawn = logical(4)) {
+    bundle_groups(1:4, moved, is_drawn, plan, columns * 6400)$groups
+  }
+  expect_identical(bundles(10, c(FALSE, FALSE, TRUE, TRUE)), list(1L, 2L, 3:4))
   expect_identical(bundles(10), list(c(1L, 3L, 4L), 2L))
   expect_identical(bundles(3), list(c(1L, 3L), c(2L, 4L)))
   expect_identical(bundles(0), as.list(1:4))

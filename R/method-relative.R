@@ -76,6 +76,7 @@ measure_relative <- function(object, request) {
     problem,
     request,
     join_sources(sources, problem$members),
-    new_adjustment(table$data, used, table$sources[used], table$sources[table$set])
+    new_adjustment(table$data, used, table$sources[used], table$sources[table$set]),
+    conditioning_set = object$conditioning_set
   )
 }

@@ -41,6 +41,7 @@ pool_folds <- function(measurements, folds, X, given, seed, n_undrawn) {
     fixed_in_strata = Reduce(intersect, lapply(infos, `[[`, "fixed_in_strata")),
     engine_reason = gathered("engine_reason")[1],
     sobol_multiple = first$sobol_multiple,
+    conditioning_set = first$conditioning_set,
     scale = first$scale,
     shapley = if (!is.null(first$shapley)) {
       do.call(new_shapley, do.call(Map, c(list(c), lapply(infos, `[[`, "shapley"))))

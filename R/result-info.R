@@ -8,6 +8,7 @@
 # * `fitted_share`: on those, the coefficients over the rows, if they are few enough for intervals.
 # * `no_test`: a name in `no_test_reasons`. `fixed_in_strata`: the groups that no stratum can move.
 # * `shapley`: for SAGE, from `new_shapley()`.
+# * `conditioning_set`: for CFI, if it was given one.
 # * `sobol_multiple`: how many times the total Sobol index it estimates, if it does.
 # * `assumptions`: sentences to print. `left_out`: the positions of the rows that were dropped.
 # * `by_permutation`, `by_fold`, `by_row`, `by_donor`, `influence`: matrices with a column for each
@@ -37,6 +38,7 @@ new_info <- function(
   no_interval = "whole_sample",
   sobol_multiple = NULL,
   shapley = NULL,
+  conditioning_set = NULL,
   assumptions = NULL,
   left_out = NULL,
   by_permutation = NULL,

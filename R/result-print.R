@@ -74,10 +74,12 @@ run_lines <- function(info) {
     },
     if (!is.null(info$shapley)) shapley_facts(info$shapley)
   )
+  set <- info$conditioning_set
   reason <- if (!is.null(info$engine_reason)) paste0(" (", info$engine_reason, ")")
   c(
     paste0(toString(facts), "; engine: ", engine_label(info), reason),
     paste("Scale:", scale_labels[[info$scale]]),
+    if (!is.null(set)) paste("Given:", if (length(set) > 0) toString(set) else "no column"),
     sprintf("Assumed: %s", info$assumptions),
     if (length(info$folds) == 1) {
       "One split: this is about the one model fitted on it, and not about how a refit would differ."

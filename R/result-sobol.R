@@ -15,6 +15,12 @@
 as_sobol <- function(result, normalise = TRUE) {
   info <- result_info(result)
   check_flag(normalise, "normalise")
+  if (!is.null(info$conditioning_set)) {
+    stop_pfi(
+      "argument",
+      "A Sobol index conditions on all other features: leave out {.arg conditioning_set}."
+    )
+  }
   if (is.null(info$sobol_multiple) || info$scale != "loss") {
     stop_pfi(
       "argument",

@@ -62,3 +62,12 @@ test_that("a bad set is refused", {
   expect_error(relative("y"), "outcome", class = "pfi_error_column")
   expect_error(as_sobol(relative("z")), class = "pfi_error")
 })
+
+test_that("a result names its set, and is no Sobol index", {
+  expect_output(print(relative(c("z", "b"))), "Given: z, b")
+  expect_output(print(relative(character())), "Given: no column")
+  learner <- function(X, y) lm(y ~ a + b + c, data.frame(X, y))
+  folded <- cfi_importance(learner, test[1:200, ], "y", conditioning_set = "z", random_state = 1)
+  expect_output(print(folded), "Given: z")
+  expect_error(as_sobol(folded), "conditioning_set", class = "pfi_error_argument")
+})

@@ -24,7 +24,7 @@ importance_by_permutation <- function(result) {
   values <- detail(
     result,
     "by_permutation",
-    "It was not made from a finite number of permutations."
+    "It is exact, or its method draws no permutations of the rows."
   )
   long_form(result, values, list(permutation = seq_len(nrow(values))))
 }

@@ -3,6 +3,8 @@
 #' [fit()] trains the learner on each feature or group alone. Its importance is the loss of the best
 #' constant for the training rows minus that model's loss. This measures what a feature tells by
 #' itself, whatever the others also tell. It misses one that matters only together with others.
+#' A learner that overfits one column, as a deep forest does, can do worse than the constant: the
+#' importance is then negative, even where the test finds that the feature tells something.
 #'
 #' Score on rows that were not used in `fit()`. `loci_importance()` and [importance_cv()] do that by
 #' cross-fitting. The learner is given columns as for [LOCO()], and the printed baseline is the loss

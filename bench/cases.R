@@ -1,7 +1,7 @@
 # Data and models. A case is a model, its test `X` and `y`, and what a peer needs to score it.
 
 squared_error <- function(y, p) (y - p)^2
-log_error <- function(y, p) -log(pmax(y * p + (1 - y) * (1 - p), 1e-15))
+log_error <- function(y, p) -base::log(pmax(y * p + (1 - y) * (1 - p), 1e-15))
 
 # `...` overrides fields; `arguments` are further ones for pfi.
 new_case <- function(model, test, predict, ..., row_loss = squared_error) {
@@ -172,7 +172,7 @@ boosted_spec <- function() {
 
 # `predict` gives a column of probabilities for each class.
 class_case <- function(model, test, predict) {
-  own_share <- function(y, p) mean(-log(pmax(p[cbind(seq_along(y), y + 1)], 1e-15)))
+  own_share <- function(y, p) mean(-base::log(pmax(p[cbind(seq_along(y), y + 1)], 1e-15)))
   new_case(model, test, predict, loss = own_share, peers = "hstats", row_loss = "mlogloss")
 }
 

@@ -47,6 +47,11 @@ peers <- list(
     )
   },
   iml = function(case, count) {
+    # It attaches every loaded package, and they mask what later cases call.
+    attached <- search()
+    on.exit(for (name in setdiff(search(), attached)) {
+      suppressWarnings(detach(name, character.only = TRUE, force = TRUE))
+    })
     predictor <- iml::Predictor$new(
       case$model,
       as.data.frame(case$X),
@@ -151,8 +156,16 @@ compare <- function(case, own = run_pfi(case)) {
     cells = c(
       pfi = milliseconds(times[["pfi"]]),
       "Against predict-only" = times(times[["alone"]] / times[["pfi"]]),
-      "Fastest R peer" = paste0(names, if (is_scaled) " ~" else " ", milliseconds(times["peer"])),
-      "Against it" = times(unname(times["peer"]) / times[["pfi"]])
+      if (length(all) > 0) {
+        c(
+          "Fastest R peer" = paste0(
+            names,
+            if (is_scaled) " ~" else " ",
+            milliseconds(times[["peer"]])
+          ),
+          "Against it" = times(times[["peer"]] / times[["pfi"]])
+        )
+      }
     )
   )
 }

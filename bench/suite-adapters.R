@@ -31,8 +31,8 @@ row_losses <- list(
   r2 = squared_error,
   mae = function(y, p) abs(y - p),
   pinball = function(y, p) abs(y - p) / 2,
-  poisson_deviance = function(y, p) 2 * (y * log(y / p) - y + p),
-  gamma_deviance = function(y, p) 2 * (y / p - log(y / p) - 1)
+  poisson_deviance = function(y, p) 2 * (y * base::log(y / p) - y + p),
+  gamma_deviance = function(y, p) 2 * (y / p - base::log(y / p) - 1)
 )
 wrong <- function(y, p) as.double((p > 0.5) != y)
 class_losses <- list(

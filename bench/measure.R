@@ -26,7 +26,7 @@ race <- function(runs, turns = 3) {
   }
   timed <- function(run) seconds(run, 0.2, collect = FALSE) * (attr(run, "scale") %||% 1)
   gc()
-  apply(replicate(turns, rbind(vapply(runs, timed, 1))), 2, median)
+  apply(do.call(rbind, replicate(turns, vapply(runs, timed, 1), simplify = FALSE)), 2, median)
 }
 
 resident_mb <- function(field = "VmRSS") {

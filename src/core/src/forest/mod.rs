@@ -6,6 +6,7 @@
 
 mod build;
 pub mod import;
+pub mod levels;
 pub mod partition;
 pub mod route;
 mod survey;
@@ -15,6 +16,7 @@ pub use build::{Part, Source};
 use crate::output::Link;
 use crate::simd::vectorized;
 use crate::{Error, Result};
+use levels::Levels;
 use rayon::prelude::*;
 
 /// Which values go left.
@@ -139,6 +141,8 @@ pub struct Tree {
     pub depth: usize,
     /// Whether several paths lead to the same nodes, as with surrogate splits.
     pub shares_nodes: bool,
+    /// If it is symmetric.
+    pub levels: Option<Levels>,
 }
 
 impl Tree {
@@ -240,6 +244,7 @@ impl Tree {
         for amount in &mut self.amounts {
             amount.value = fixed(amount.value as u64);
         }
+        self.levels = Levels::of(self);
     }
 }
 

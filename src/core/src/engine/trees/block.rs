@@ -2,6 +2,7 @@
 
 use crate::Result;
 use crate::column::Column;
+use crate::forest::levels::{Levels, add_by_path};
 use crate::forest::route::{Router, Visitor};
 use crate::forest::{Forest, Leaf, Tree};
 use crate::pairs::even_runs;
@@ -32,10 +33,20 @@ struct Start {
     count: u16,
 }
 
+/// A node at which a sweep starts, with the rows that reach it.
+pub struct Entry<'s> {
+    pub tree: &'s Tree,
+    pub node: usize,
+    pub rows: &'s [u16],
+    /// At the root of a symmetric tree, its levels and each row's path.
+    pub paths: Option<(&'s Levels, &'s [u16])>,
+}
+
 /// The routes through a run of trees.
 struct Routes {
     trees: Range<usize>,
     /// For each tree, the rows in an order that keeps every node's rows together.
+    /// A tree that was taken by its levels has each row's path instead.
     order: Vec<u16>,
     /// By group.
     starts: Vec<Vec<Start>>,
@@ -50,6 +61,8 @@ pub struct Block<'a> {
     /// The untouched rows' leaves, summed by score.
     pub sums: Vec<i64>,
     groups: Range<usize>,
+    all_rows: Vec<u16>,
+    keeps_leaves: bool,
     routes: Vec<Routes>,
 }
 
@@ -77,6 +90,8 @@ impl<'a> Block<'a> {
         let values = map.columns.iter().zip(map.is_used).map(read).collect();
         let mut block = Self {
             sums: vec![0; rows.len() * map.forest.scores()],
+            all_rows: (0..rows.len() as u16).collect(),
+            keeps_leaves: map.keeps_leaves && !groups.is_empty(),
             rows,
             values,
             groups,
@@ -118,15 +133,46 @@ impl<'a> Block<'a> {
                 order.clear();
             }
             let (tree, first) = (&map.forest.trees[position], order.len());
-            order.extend(0..size as u16);
             notes.tree = position as u32;
-            if map.keeps_leaves && !self.groups.is_empty() {
-                notes.reached.resize(notes.reached.len() + size, Reached::default());
+            if let Some(levels) = self.levels(tree) {
+                order.resize(first + size, 0);
+                self.route_levels(map, tree, levels, &mut order[first..], &mut notes);
+            } else {
+                order.extend(&self.all_rows);
+                if self.keeps_leaves {
+                    notes.reached.resize(notes.reached.len() + size, Reached::default());
+                }
+                router.route(tree, &mut order[first..], &mut notes);
             }
-            router.route(tree, &mut order[first..], &mut notes);
             progress.check()?;
         }
         Ok((Routes { trees, order, starts: notes.starts, reached: notes.reached }, notes.sums))
+    }
+
+    fn levels<'t>(&self, tree: &'t Tree) -> Option<&'t Levels> {
+        tree.levels.as_ref().filter(|_| !self.keeps_leaves)
+    }
+
+    /// Every row meets every split of such a tree, so its sweeps start at the root.
+    fn route_levels(
+        &self,
+        map: Map,
+        tree: &Tree,
+        levels: &Levels,
+        paths: &mut [u16],
+        notes: &mut Notes,
+    ) {
+        levels.trace(tree, &self.values, paths);
+        for (score, values) in &levels.values {
+            add_by_path(&mut notes.sums[score * paths.len()..], paths, values);
+        }
+        let groups = levels.splits(tree).flat_map(|(_, column, _)| &map.groups_of_column[column]);
+        for group in groups.filter(|group| self.groups.contains(group)) {
+            let group = group - self.groups.start;
+            if notes.starts[group].last().is_none_or(|start| start.tree != notes.tree) {
+                notes.start(group, 0, 0..paths.len());
+            }
+        }
     }
 
     /// Where each row ends in the tree at `position`.
@@ -135,12 +181,12 @@ impl<'a> Block<'a> {
         &routes.reached[(position - routes.trees.start) * self.rows.len()..][..self.rows.len()]
     }
 
-    /// Each tree and node at which the sweep of `group` starts, with the rows that reach it.
+    /// Where the sweep of `group` starts.
     pub fn starts<'s>(
         &'s self,
         forest: &'s Forest,
         group: usize,
-    ) -> impl Iterator<Item = (&'s Tree, usize, &'s [u16])> {
+    ) -> impl Iterator<Item = Entry<'s>> {
         self.routes.iter().flat_map(move |routes| {
             let by_tree =
                 routes.starts[group - self.groups.start].chunk_by(|a, b| a.tree == b.tree);
@@ -154,8 +200,13 @@ impl<'a> Block<'a> {
                 if reaching * NODES_PER_WARMED_ROW >= tree.size() {
                     tree.warm();
                 }
-                starts.iter().map(move |start| {
-                    (tree, start.node as usize, &order[start.first.into()..][..start.count.into()])
+                let paths = self.levels(tree).map(|levels| (levels, &order[..self.rows.len()]));
+                let order = if paths.is_some() { &self.all_rows } else { order };
+                starts.iter().map(move |start| Entry {
+                    tree,
+                    node: start.node as usize,
+                    rows: &order[start.first.into()..][..start.count.into()],
+                    paths,
                 })
             })
         })

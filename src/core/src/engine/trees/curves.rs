@@ -4,8 +4,9 @@
 //! function of the cell. A leaf covers a run of cells, so it is two writes to a
 //! difference array. One sweep then serves any number of donors, or all of them.
 
-use super::block::Block;
+use super::block::{Block, Entry};
 use crate::Result;
+use crate::forest::levels::{Levels, add_by_path};
 use crate::forest::partition::partition;
 use crate::forest::{Forest, Rule, Tree, View};
 use crate::runtime::Progress;
@@ -24,6 +25,11 @@ pub struct Cuts {
 impl Cuts {
     pub fn cells(&self) -> usize {
         self.thresholds.len() + 2
+    }
+
+    /// The first cell that lies above `threshold`.
+    fn cut(&self, threshold: f64) -> usize {
+        self.thresholds.partition_point(|&own| own <= threshold)
     }
 
     #[inline(always)]
@@ -59,15 +65,15 @@ pub fn sweep(
     table.resize(cuts.cells() * stride, 0);
     let mut sweep = Sweep { block, cuts, table, spare: vec![0; block.rows.len()] };
     let mut rows = Vec::new();
-    for (tree, node, reaching) in block.starts(forest, group) {
-        rows.clear();
-        rows.extend_from_slice(reaching);
-        sweep.descend(
-            tree,
-            node,
-            &mut rows,
-            Span { start: 0, end: cuts.cells() - 1, missing: cuts.has_missing },
-        );
+    for Entry { tree, node, rows: reaching, paths } in block.starts(forest, group) {
+        if let Some((levels, paths)) = paths {
+            sweep.flip_levels(tree, levels, paths);
+        } else {
+            rows.clear();
+            rows.extend_from_slice(reaching);
+            let span = Span { start: 0, end: cuts.cells() - 1, missing: cuts.has_missing };
+            sweep.descend(tree, node, &mut rows, span);
+        }
         progress.check()?;
     }
     vectorized(
@@ -93,6 +99,45 @@ struct Sweep<'s, 'a> {
 }
 
 impl Sweep<'_, '_> {
+    /// As the column rises, its levels turn right one by one, and the others keep a row's bits.
+    fn flip_levels(&mut self, tree: &Tree, levels: &Levels, paths: &[u16]) {
+        let (mut turns, mut own, mut missing) = (Vec::new(), 0, 0);
+        for (bit, column, rule) in levels.splits(tree) {
+            match rule {
+                Rule::AtMost(threshold) | Rule::NotAbove(threshold)
+                    if column == self.cuts.column =>
+                {
+                    let bit = usize::from(bit);
+                    turns.push((self.cuts.cut(threshold), bit));
+                    own |= bit;
+                    missing |= if rule.goes_left(f64::NAN) { 0 } else { bit };
+                }
+                _ => {}
+            }
+        }
+        turns.sort_unstable();
+        let mut steps = Vec::new();
+        let mut add = |cell: usize, from: usize, to: usize| {
+            for (score, values) in &levels.values {
+                let step = |path: usize| values[path & !own | to] - values[path & !own | from];
+                steps.clear();
+                steps.extend((0..values.len()).map(step));
+                let first = cell * self.block.sums.len() + score * paths.len();
+                add_by_path(&mut self.table[first..], paths, &steps);
+            }
+        };
+        let missing_cell = self.cuts.cells() - 1;
+        let lowest = turns.iter().filter(|turn| turn.0 == 0).map(|turn| turn.1).sum();
+        let mut bits = lowest;
+        for &(cut, bit) in turns.iter().filter(|turn| turn.0 > 0) {
+            add(cut, bits, bits | bit);
+            bits |= bit;
+        }
+        if self.cuts.has_missing {
+            add(missing_cell, lowest, missing);
+        }
+    }
+
     fn descend(&mut self, tree: &Tree, node: usize, rows: &mut [u16], span: Span) {
         match tree.view(node) {
             View::Leaf(leaf) => {
@@ -124,10 +169,7 @@ impl Sweep<'_, '_> {
                 rule: rule @ (Rule::AtMost(threshold) | Rule::NotAbove(threshold)),
                 left,
             } if column == self.cuts.column => {
-                let (cut, missing_left) = (
-                    self.cuts.thresholds.partition_point(|&own| own <= threshold),
-                    rule.goes_left(f64::NAN),
-                );
+                let (cut, missing_left) = (self.cuts.cut(threshold), rule.goes_left(f64::NAN));
                 let sides = [
                     Span { end: span.end.min(cut), missing: span.missing && missing_left, ..span },
                     Span {

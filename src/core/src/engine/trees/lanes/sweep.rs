@@ -2,7 +2,7 @@
 
 use super::{Lanes, MOST_LANES};
 use crate::Result;
-use crate::engine::trees::block::Block;
+use crate::engine::trees::block::{Block, Entry};
 use crate::forest::{Amount, Forest, Rule, Tree, View};
 use crate::runtime::Progress;
 use crate::simd::{Vectors, portable_mask, with_vectors};
@@ -31,7 +31,7 @@ impl Lanes {
         with_vectors(
             #[inline(always)]
             |vectors| {
-                for (tree, node, rows) in block.starts(forest, group) {
+                for Entry { tree, node, rows, .. } in block.starts(forest, group) {
                     sweep.run(vectors, tree, node, rows, table);
                     progress.check()?;
                 }

@@ -12,7 +12,10 @@ forest <- ranger::ranger(factor(am) ~ ., data, num.trees = 5, keep.inbag = TRUE)
 methods <- list(
   PFI = PFI(model, list("mse", pinball_loss(0.9)), random_state = 1, statistical_test = "ttest"),
   CFI = fit(CFI(model, random_state = 1), data),
-  LOCO = fit(LOCO(learner, random_state = 1), data, "mpg")
+  relative = fit(CFI(model, random_state = 1, conditioning_set = "wt"), data),
+  LOCO = fit(LOCO(learner, random_state = 1), data, "mpg"),
+  LOCI = fit(LOCI(learner, random_state = 1), data, "mpg"),
+  SAGE = SAGE(model, random_state = 1)
 )
 results <- c(
   lapply(methods, importance, data, "mpg", keep_rows = TRUE),

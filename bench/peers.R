@@ -49,9 +49,11 @@ peers <- list(
   iml = function(case, count) {
     # It attaches every loaded package, and they mask what later cases call.
     attached <- search()
-    on.exit(for (name in setdiff(search(), attached)) {
-      suppressWarnings(detach(name, character.only = TRUE, force = TRUE))
-    })
+    on.exit(
+      for (name in setdiff(search(), attached)) {
+        suppressWarnings(detach(name, character.only = TRUE, force = TRUE))
+      }
+    )
     predictor <- iml::Predictor$new(
       case$model,
       as.data.frame(case$X),

@@ -66,6 +66,8 @@ left side of the model's formula is evaluated in \code{X}.}
 \code{\link[=fit]{fit()}} trains the learner on each feature or group alone. Its importance is the loss of the best
 constant for the training rows minus that model's loss. This measures what a feature tells by
 itself, whatever the others also tell. It misses one that matters only together with others.
+A learner that overfits one column, as a deep forest does, can do worse than the constant: the
+importance is then negative, even where the test finds that the feature tells something.
 }
 \details{
 Score on rows that were not used in \code{fit()}. \code{loci_importance()} and \code{\link[=importance_cv]{importance_cv()}} do that by

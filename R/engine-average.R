@@ -2,9 +2,9 @@
 
 # Returns `function(unknown)`. For those groups of the `task`, it gives the weighted sums of the
 # predictions by row, output and part of the `background`.
-average_by_predict <- function(problem, scoring, task, background) {
+average_by_predict <- function(problem, scoring, task, background, frame = parent.frame()) {
   view <- problem$view
-  calls <- batch_calls(problem, scoring, task)
+  calls <- batch_calls(problem, scoring, task, frame)
   labels <- label_count(scoring$target)
   outputs <- max(labels, NCOL(scoring$baseline))
   weights <- background$weights * outer(background$parts, seq_len(max(background$parts)), "==")

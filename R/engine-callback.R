@@ -14,8 +14,8 @@ run_callback <- function(problem, scoring, plan, task) {
 
 # How to get a task's batches predicted: `submit(batch)` gives a handle, and `collect(handle)` the
 # encoded predictions. `window` batches may be under way, of up to `size` rows; NULL if each has to
-# be one whole copy of the data.
-batch_calls <- function(problem, scoring, task) {
+# be one whole copy of the data. Daemons keep the set-up until `frame` exits.
+batch_calls <- function(problem, scoring, task, frame = parent.frame()) {
   view <- problem$view
   predictor <- scoring$predictor
   model <- problem$model
@@ -39,7 +39,8 @@ batch_calls <- function(problem, scoring, task) {
       shared$model,
       shared$output,
       shared$seed
-    )
+    ),
+    frame
   )
   outputs <- NCOL(scoring$baseline)
   # Cutting wide data into parts would cost more than the one copy that it saves.

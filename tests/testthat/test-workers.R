@@ -44,6 +44,7 @@ test_that("daemons give the results of a single process", {
     list(
       pfi_importance(model, data, n_permutations = 3, random_state = 1),
       cfi_importance(model, data, n_permutations = 3, random_state = 1),
+      sage_importance(model, data[1:30, ], n_orderings = 2, random_state = 1),
       pfi_importance(
         NULL,
         data,

@@ -2,7 +2,7 @@
 chain <- function(rows) {
   z <- rnorm(rows)
   data <- data.frame(z, a = z + rnorm(rows), b = z + rnorm(rows), c = rnorm(rows))
-  transform(data, y = 2 * a + b + c + rnorm(rows))
+  data.frame(data, y = 2 * data$a + data$b + data$c + rnorm(rows))
 }
 train <- withr::with_seed(1, chain(3000))
 test <- withr::with_seed(2, chain(3000))

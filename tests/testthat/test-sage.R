@@ -11,8 +11,8 @@ train <- withr::with_seed(1, {
 test <- train[261:300, ]
 train <- train[1:260, ]
 X <- test[1:4]
-labelled <- function(data) transform(data, y = cut(y, c(-Inf, 0, 1, Inf), c("x", "y", "z")))
-binary <- function(data) transform(data, y = factor(y > 0.3))
+labelled <- function(data) transform(data, y = cut(data$y, c(-Inf, 0, 1, Inf), c("x", "y", "z")))
+binary <- function(data) transform(data, y = factor(data$y > 0.3))
 
 sage <- function(model, data = test, ..., random_state = 1) {
   suppressMessages(sage_importance(model, data, ..., random_state = random_state))

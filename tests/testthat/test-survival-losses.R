@@ -11,7 +11,7 @@ run_curves <- function(loss, method = curves_of, y = outcome(), ...) {
 
 test_that("the Brier score and the AUC are riskRegression's, with tied times", {
   needs("survival", "riskRegression", "prodlim")
-  assign("Hist", prodlim::Hist)
+  rlang::env_bind(environment(), Hist = prodlim::Hist)
   local_survival()
   own <- riskRegression::Score(
     list(model = 1 - curves),

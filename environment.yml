@@ -39,6 +39,7 @@ dependencies:
   - r-party
   - r-partykit
   - r-pls
+  - r-prodlim
   - r-quantreg
   - r-randomforest
   - r-randomforestsrc

@@ -10,7 +10,7 @@
 #' @param ... For `compare_importance()`, results, or one list of them. Their names
 #'   label them; the default is the method's. For `tidy()`, not used.
 #' @param x A comparison, or some of its rows.
-#' @inheritParams tidy.pfi_result
+#' @param conf.level The level of the intervals.
 #' @return `compare_importance()` returns a data frame of class `pfi_comparison`:
 #'   the columns of a [pfi_result], with the label in `method`, the `baseline` loss
 #'   and the `scale`. `tidy()` gives it broom's column names.

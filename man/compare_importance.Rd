@@ -14,6 +14,8 @@ compare_importance(...)
 label them; the default is the method's. For \code{tidy()}, not used.}
 
 \item{x}{A comparison, or some of its rows.}
+
+\item{conf.level}{The level of the intervals.}
 }
 \value{
 \code{compare_importance()} returns a data frame of class \code{pfi_comparison}:

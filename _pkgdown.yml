@@ -23,7 +23,13 @@ reference:
   - title: Models, losses and settings
     contents: [pfi_adapter, losses, survival_losses, pfi-package]
   - title: Adding a model
-    contents: [new_pfi_adapter, adapter_inputs, wrap_adapter, native_additive, native_kernel]
+    contents:
+      - new_pfi_adapter
+      - adapter_inputs
+      - wrap_adapter
+      - process_stage
+      - native_additive
+      - native_kernel
 
 articles:
   - title: Guides

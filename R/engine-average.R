@@ -42,21 +42,6 @@ average_by_predict <- function(problem, scoring, task, background, frame = paren
   }
 }
 
-# Calls `take(index, answer)` for each of `count` batches, which `give(index)` submits.
-run_batches <- function(queue, count, give, take) {
-  handles <- vector("list", count)
-  for (index in seq_len(count + queue$window - 1)) {
-    if (index <= count) {
-      handles[[index]] <- give(index)
-    }
-    done <- index - queue$window + 1
-    if (done >= 1) {
-      take(done, queue$collect(handles[[done]]))
-      handles[done] <- list(NULL)
-    }
-  }
-}
-
 # Each of `rows` meets each of `donors`, which have a row of `weights` each.
 average_distinct <- function(queue, unknown, rows, donors, weights, sizes) {
   runs <- function(count, most) split(seq_len(count), ceiling(seq_len(count) / max(1, floor(most))))
@@ -78,7 +63,7 @@ average_distinct <- function(queue, unknown, rows, donors, weights, sizes) {
     added <- by_donor %*% weights[lent[[index]], , drop = FALSE]
     sums[own[[index]], ] <<- sums[own[[index]], ] + as.vector(added)
   }
-  run_batches(queue, length(own), give, take)
+  run_queued(queue, length(own), give, take)
   sums
 }
 
@@ -90,7 +75,7 @@ average_copies <- function(queue, unknown, donors, weights, rows) {
   take <- function(index, values) {
     sums <<- sums + apply(weights[met(index), , drop = FALSE], 2, `*`, values)
   }
-  run_batches(
+  run_queued(
     queue,
     length(donors),
     function(index) queue$submit(unknown, NULL, donors[met(index)]),

@@ -85,20 +85,31 @@ daemons_agree <- function(answers, expected) {
   is.null(answer)
 }
 
+# Calls `take(index, answer)` for each of `count` tasks, which `give(index)` submits.
+run_queued <- function(queue, count, give, take) {
+  handles <- vector("list", count)
+  for (index in seq_len(count + queue$window - 1)) {
+    if (index <= count) {
+      handles[index] <- list(give(index))
+    }
+    done <- index - queue$window + 1
+    if (done >= 1) {
+      take(done, queue$collect(handles[[done]]))
+      handles[done] <- list(NULL)
+    }
+  }
+}
+
 # `lapply()` over a runner's tasks, with a progress bar under `label`.
 map_tasks <- function(tasks, runner, shared, label, code, probe) {
   queue <- task_queue(runner, shared, code, probe)
   progress <- progress_reporter(label)
-  results <- handles <- stats::setNames(vector("list", length(tasks)), names(tasks))
-  submitted <- 0
-  for (position in seq_along(tasks)) {
-    while (submitted < min(length(tasks), position - 1 + queue$window)) {
-      submitted <- submitted + 1
-      handles[submitted] <- list(queue$submit(tasks[[submitted]]))
-    }
-    results[position] <- list(queue$collect(handles[[position]]))
-    progress(position / length(tasks))
+  results <- stats::setNames(vector("list", length(tasks)), names(tasks))
+  take <- function(index, answer) {
+    results[index] <<- list(answer)
+    progress(index / length(tasks))
   }
+  run_queued(queue, length(tasks), function(index) queue$submit(tasks[[index]]), take)
   results
 }
 

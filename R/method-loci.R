@@ -34,7 +34,7 @@ LOCI <- function(
   statistical_test = "gcm"
 ) {
   check_no_dots(...)
-  object <- new_method(
+  new_refit_method(
     "LOCI",
     estimator,
     loss,
@@ -44,10 +44,6 @@ LOCI <- function(
     n_jobs = n_jobs,
     statistical_test = statistical_test
   )
-  if (is.null(object$learner)) {
-    stop_learner_needed("LOCI")
-  }
-  object
 }
 
 #' @rdname LOCI

@@ -41,7 +41,7 @@ LOCO <- function(
   statistical_test = "gcm"
 ) {
   check_no_dots(...)
-  object <- new_method(
+  new_refit_method(
     "LOCO",
     estimator,
     loss,
@@ -51,10 +51,6 @@ LOCO <- function(
     n_jobs = n_jobs,
     statistical_test = statistical_test
   )
-  if (is.null(object$learner)) {
-    stop_learner_needed("LOCO")
-  }
-  object
 }
 
 #' @rdname LOCO

@@ -1,5 +1,13 @@
 # What LOCO and LOCI share: training a learner on some of the features, and predicting with that.
 
+new_refit_method <- function(name, ...) {
+  object <- new_method(name, ...)
+  if (is.null(object$learner)) {
+    stop_learner_needed(name)
+  }
+  object
+}
+
 # Trains the learner of `object` without each of the named lists of positions in `left_out`.
 # `phrase` says how such a fit relates to its name.
 train_refits <- function(object, training, left_out, phrase) {
